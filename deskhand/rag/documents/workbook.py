@@ -17,8 +17,9 @@ from deskhand.rag.documents import tables
 from deskhand.rag.documents.converted import Converted, escape
 from deskhand.rag.documents.office import open_archive
 
+_NOT_DIGITS = re.compile(r'"[^"]*"|\[[^\]]*\]|[_*\\].')
+_UNIT = re.compile(r'\[\$([^\]-]+)|"([^"]+)"|\\([A-Za-z])|([$€£¥₹])')
 _RANGE = re.compile(rb"""(?:mergeCell|hyperlink)\s[^<>]*?\bref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-_CURRENCY = re.compile(r'\[\$([^\]-]+)|"([^"]+)"|([$€£¥₹])')
 
 
 def read_workbook(content: bytes) -> Converted:
@@ -121,18 +122,21 @@ def _shown(cell: Any) -> str:
 def _number(number: float, number_format: str) -> str:
     """As the sheet shows it: 0.15 in a cell formatted as a percentage is 15%."""
     positive = number_format.split(";")[0]
-    bare = re.sub(r'"[^"]*"|\[[^\]]*\]|[_*\\].', "", positive)
-    digits = re.search(r"([#,0]*0)(?:\.(0*)(#*))?", bare)
+    bare = _NOT_DIGITS.sub(lambda part: " " * len(part[0]), positive)
+    digits = re.search(r"([#,0]*0)(?:\.(0*)(#*))?(,*)", bare)
     if not digits or "E" in bare:
         return f"{number:.15g}"
+    before, after = _unit(positive[: digits.start()]), _unit(positive[digits.end() :])
     whole, places, optional = digits[1], len(digits[2] or ""), len(digits[3] or "")
-    value = Decimal(f"{number:.15g}") * (100 if "%" in bare else 1)
+    value = Decimal(f"{abs(number):.15g}") * (100 if "%" in bare else 1)
+    if after:  # each closing comma drops three digits, which only a unit such as K makes up for
+        value = value.scaleb(-3 * len(digits[4]))
     value = value.quantize(Decimal(10) ** -(places + optional), ROUND_HALF_UP, Context(prec=400))
     text = f"{value:,f}" if "," in whole else f"{value:f}".zfill(whole.count("0"))
-    if optional:
-        text = text.rstrip("0").rstrip(".")
-    if unit := _CURRENCY.search(positive):
-        sign = (unit[1] or unit[2] or unit[3]).strip()
-        before = not re.search("[#0]", re.sub(r"\[[^\]]*\]", "", positive[: unit.start()]))
-        text = f"{sign}{' ' * sign.isalpha()}{text}" if before else f"{text} {sign}"
-    return text + ("%" if "%" in bare else "")
+    text = re.sub(rf"\.?0{{0,{optional}}}$", "", text, count=1) if optional else text
+    text += "%" * ("%" in bare)
+    return f"{'-' * (number < 0)}{before}{' ' * before.isalpha()}{text} {after}".rstrip()
+
+
+def _unit(part_of_format: str) -> str:
+    return "".join(map("".join, _UNIT.findall(part_of_format))).strip()

@@ -239,3 +239,22 @@ def test_every_expected_phrase_of_the_real_files_is_kept(shared):
         document = convert(expected["file"], (folder / expected["file"]).read_bytes())
         text = " ".join(document.markdown.split())
         assert [phrase for phrase in expected["must_contain"] if phrase not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("number", "number_format", "shown"),
+    [
+        (50_000, '#,##0,"K"', "50 K"),
+        (85_000, '"$"#,##0,"k"', "$85 k"),
+        (2_500_000, '0.0,,"M"', "2.5 M"),
+        (85_000, "#,##0,", "85,000"),
+        (1.5, "0.00##", "1.50"),
+        (100, "0.##", "100"),
+        (-40, "[$€-407]#,##0.00", "-€40.00"),
+        (12, '0 "days a year"', "12 days a year"),
+    ],
+)
+def test_a_number_keeps_its_worth_and_its_units(number, number_format, shown):
+    book = workbook([["What", "Amount"], ["Limit", number]])
+    book.active["B2"].number_format = number_format
+    assert blocks("a.xlsx", saved(book)) == [f"What: Limit; Amount: {shown}"]
