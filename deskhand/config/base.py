@@ -1,7 +1,19 @@
 from typing import Annotated
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
+
+def _encrypted(url: str) -> str:
+    parts = urlsplit(url)
+    local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "localhost")
+    if not (local or (parts.scheme == "https" and parts.hostname)) or "@" in parts.netloc:
+        raise ValueError("must be an https:// address, with no user name or password in it")
+    return url.strip().rstrip("/")
+
+
+# Credentials are sent to it, so plain HTTP is for loopback only.
+Url = Annotated[str, AfterValidator(_encrypted)]
 SecretRef = Annotated[str, StringConstraints(pattern=r"^secret:[a-z][a-z0-9-]*$")]
 Email = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\s*[^@\s]+@[^@\s]+\s*$")

@@ -1,7 +1,6 @@
 """Which system stands behind each port, and a section for each. See docs/connectors/."""
 
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -12,16 +11,8 @@ from pydantic import (
     model_validator,
 )
 
-from deskhand.config.base import Email, SecretRef, Section
+from deskhand.config.base import Email, SecretRef, Section, Url
 from deskhand.domain.tickets import Queue
-
-
-def _encrypted(url: str) -> str:
-    parts = urlsplit(url)
-    local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "localhost")
-    if not (local or (parts.scheme == "https" and parts.hostname)) or parts.username:
-        raise ValueError("must be an https:// address, with no user name or password in it")
-    return url.rstrip("/")
 
 
 def _usable_queues[T](queues: dict[Queue, T]) -> dict[Queue, T]:
@@ -32,7 +23,6 @@ def _usable_queues[T](queues: dict[Queue, T]) -> dict[Queue, T]:
     return queues
 
 
-Url = Annotated[str, AfterValidator(_encrypted)]
 Number = Annotated[str, StringConstraints(pattern=r"^\d+$")]
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
 type Queues[T] = Annotated[dict[Queue, T], AfterValidator(_usable_queues)]

@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from deskhand.config.base import SecretRef, Section
-from deskhand.config.connectors import Url
+from deskhand.config.base import SecretRef, Section, Url
 from deskhand.domain.decisions import Intent
 from deskhand.errors import InputError
 

@@ -3,7 +3,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from deskhand.config.base import Email, SecretRef, Section
+from deskhand.config.base import Email, SecretRef, Section, Url
 
 Address = Annotated[str, StringConstraints(pattern=r"^https?://[^\s/]\S*$")]
 SourceName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w-]*$")]
@@ -41,7 +41,7 @@ class FolderSettings(FileRules):
 class ConfluenceSettings(Section):
     kind: Literal["confluence"] = "confluence"
     name: SourceName = "confluence"
-    url: Address  # https://example.atlassian.net
+    url: Url  # https://example.atlassian.net
     email: Email
     token: SecretRef = "secret:confluence-token"
     spaces: tuple[str, ...] = ()  # keys

@@ -37,7 +37,7 @@ def microsoft_token(
     """`client_secret` is a `secret:NAME` reference."""
     return ClientCredentials(
         "Microsoft",
-        f"{login_url.rstrip('/')}/{segment(tenant_id)}/oauth2/v2.0/token",
+        f"{login_url}/{segment(tenant_id)}/oauth2/v2.0/token",
         lambda: {
             "client_id": client_id,
             "client_secret": secrets.reveal(client_secret),

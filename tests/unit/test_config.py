@@ -116,3 +116,19 @@ def test_a_faulty_workflow_is_refused_by_state(folder, state, edit, named):
     edit(asl["States"][state])
     (folder / "workflows/vpn.asl.json").write_text(json.dumps(asl))
     assert named in problem_in(folder)
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        '[[sources]]\nkind = "confluence"\nemail = "a@abc.example"\nspaces = ["IT"]\nurl = "{}"',
+        '[connectors.okta]\norg = "{}"',
+        '[slack]\napi_url = "{}"',
+        '[web]\nclient_id = "desk"\nissuer = "{}"',
+    ],
+)
+@pytest.mark.parametrize("address", ["http://abc.example", "https://me:hunter2@abc.example"])
+def test_an_address_that_gets_credentials_is_encrypted_and_holds_none(folder, added, address):
+    (folder / "deskhand.toml").write_text(f"{SANDBOX_CONFIG.read_text()}\n{added.format(address)}")
+    assert "https://" in problem_in(folder)
+    assert "hunter2" not in problem_in(folder)

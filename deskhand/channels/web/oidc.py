@@ -45,7 +45,7 @@ class Provider:
         self._client = _Client(
             FrameworkIntegration("deskhand"),
             client_id=settings.client_id,
-            server_metadata_url=f"{settings.issuer.rstrip('/')}/.well-known/openid-configuration",
+            server_metadata_url=f"{settings.issuer}/.well-known/openid-configuration",
             client_kwargs={
                 "scope": "openid email profile",
                 "code_challenge_method": "S256",

@@ -42,7 +42,7 @@ class Readers:
 
 class ConfluenceApi:
     def __init__(self, settings: ConfluenceSettings) -> None:
-        site = settings.url.rstrip("/").removesuffix("/wiki")
+        site = settings.url.removesuffix("/wiki")
         credentials = basic(settings.email, settings.token)
         self._api = ReadOnlyApi("Confluence", site, credentials, timeout=20, longest_wait=30)
 
