@@ -54,6 +54,8 @@ class Services:
             raise UnavailableError(str(error)) from error
         if not person:
             raise RefusedError(self.texts("identity.unknown", email=email))
+        if not self.config.company.allows(person.email):  # it can differ from a sign-in name
+            raise RefusedError(self.texts("identity.not_allowed"))
         if not person.employed:
             raise RefusedError(self.texts("identity.inactive"))
         return person

@@ -33,7 +33,7 @@ class Connector(Protocol):
 
 class Directory(Connector, Protocol):
     def find(self, email: str) -> Employee | None:
-        """The one person with exactly this address, in any letter case."""
+        """The one person with exactly this address or sign-in name, in any letter case."""
 
     def recovery(self, person: Employee) -> Recovery: ...
 

@@ -102,6 +102,7 @@ def _converse(
         if isinstance(item, Said | Pressed):
             turn.owner = desk.channel(item.address).identify(item.sender, item.address).lower()
         visit = Visit(desk, turn, thread, desk.employee(turn.owner))
+        turn.owner = visit.person.email  # a channel may know them by their sign-in name
     except RefusedError as refusal:
         events.emit("REQUEST_REFUSED")
         if isinstance(item, Moved):

@@ -69,7 +69,7 @@ def finish(request: Request) -> Answer:
     try:
         # With the directory down they may still come in: each message checks it again.
         with suppress(UnavailableError):
-            request.services.employee(email)
+            email = request.services.employee(email).email
     except RefusedError as refusal:
         return invitation(request, 403, problem=str(refusal), then=then)
     session = sessions.new_session(email, request.config.web.session_hours)

@@ -39,6 +39,7 @@ class Entra(DirectoryVendor):
         self.passes_enabled = True
         self.anybody_makes_groups = False
         self.federated_domains = set()
+        self.sign_in_names = {}  # by address, where the two differ
         self.devices = []
         self.sent = []
 
@@ -70,7 +71,7 @@ class Entra(DirectoryVendor):
             "id": person.id,
             "displayName": person.name,
             "mail": person.email,
-            "userPrincipalName": person.email,
+            "userPrincipalName": self.sign_in_names.get(person.email, person.email),
             "accountEnabled": person.status != "inactive",
             "userType": "Guest" if person.status == "guest" else "Member",
             "proxyAddresses": [f"SMTP:{person.email}", "smtp:alias@abc-mail.example"],

@@ -189,3 +189,23 @@ def test_upgrade_in_flight(jsm):
     desk.tick(later)
     assert directory.members("app-lucidchart") == set()
     assert (revokes(), employee.heard.count("has ended")) == (["done"], 1)
+
+
+def test_somebody_known_to_chat_by_their_sign_in_name_is_one_person():
+    with desk_on("servicenow+entra") as (desk, _, directory):
+        directory.sign_in_names["employee@abc.example"] = "eokafor@abc.example"
+        employee = desk.person("eokafor")
+        employee.says("What is the VPN policy?")
+        assert "somebody else" not in employee.presses("That helped")
+        # Export and erasure go by a record's owner.
+        owners = {owner for _, owner, _ in desk.stack.wired.table.everything()}
+        assert owners == {"employee@abc.example", ""}
+
+
+def test_a_sign_in_name_does_not_admit_an_address_that_is_not_allowed():
+    with desk_on("servicenow+entra") as (desk, _, directory):
+        directory.add_person("pat@partner.example", "Pat")
+        directory.sign_in_names["pat@partner.example"] = "pat@abc.example"
+        desk.person("pat").says("What is the VPN policy?")
+        assert desk.events("REQUEST_REFUSED")
+        assert not desk.events("RAG_RETRIEVAL")

@@ -192,3 +192,10 @@ def test_a_session_that_is_stale_forged_or_of_another_kind_is_nobody(provider, e
 def test_taking_somebody_off_the_allow_list_ends_their_session(desk, erin):
     desk.reconfigure(company={"allowed_domains": []})
     assert erin.get("/api/poll").status == 401
+
+
+def test_a_session_is_for_the_address_that_the_directory_gives(provider, desk, monkeypatch):
+    erin = desk.connectors.directory.find(ERIN)
+    monkeypatch.setattr(type(desk.connectors.directory), "find", lambda *_: erin)
+    browser, _ = sign_in(provider, "eokafor@abc.example")
+    assert f'title="{ERIN}"' in browser.get("/").text
