@@ -7,6 +7,7 @@ from deskhand import events, remote
 from deskhand.config.catalog import quoted
 from deskhand.domain.calls import ReadPage, ReadPassage
 from deskhand.domain.inbound import digest
+from deskhand.domain.knowledge import Page, may_read
 from deskhand.domain.outgoing import Admin, Correct, Moved, Offer, Outgoing
 from deskhand.domain.replies import Reply
 from deskhand.router.desk import Visit
@@ -22,16 +23,6 @@ def review(visit: Visit) -> None:
     pending = corrections.pending()
     for correction in pending[:_SHOWN]:
         told = corrections.misinformed(correction)
-        change = texts("correction.closed_to_you")
-        nothing_new = not (correction.new_text or any(each.restricted for each in told))
-        if nothing_new or _may_read(visit, correction.path):
-            new = quoted(correction.new_text) or texts("correction.nothing")
-            change = texts(
-                "correction.change",
-                title=correction.title,
-                old=quoted(correction.old_text),
-                new=new,
-            )
         which = f"{correction.passage} {correction.version}"
         offers = (
             Offer(
@@ -43,6 +34,7 @@ def review(visit: Visit) -> None:
                 action=Admin(command=f"dismiss {which}"),
             ),
         )
+        change = _as_shown(visit, correction)
         reply = Reply(text=texts("correction.review", change=change, count=len(told)))
         visit.add(Outgoing(reply=reply, offers=offers), texts("history.restricted"))
     if not pending or len(pending) > _SHOWN:
@@ -76,7 +68,7 @@ def tell(visit: Visit, correct: Correct) -> None:
         visit.add(
             Outgoing(reply=reply), visit.texts("history.restricted") if passage.restricted else ""
         )
-    elif not correct.new_text and (correct.was_open or _may_read(visit, correct.path)):
+    elif not correct.new_text and (correct.was_open or _page(visit, correct.path)):
         visit.say(
             visit.texts("correction.removed", title=correct.title), personal=not correct.was_open
         )
@@ -89,8 +81,23 @@ def tell(visit: Visit, correct: Correct) -> None:
         )
 
 
-def _may_read(visit: Visit, path: str) -> bool:
-    return bool(remote.call(ReadPage(path=path, principals=visit.person.principals)))
+def _as_shown(visit: Visit, correction: Correction) -> str:
+    """Each side goes by the audience that it had, since an edit can open a page or close it."""
+    texts = visit.texts
+    saw_old = may_read(correction.old_audience, visit.person.principals)
+    page = _page(visit, correction.path) if correction.new_text else None
+    if not (page or (saw_old and not correction.new_text)):
+        return texts("correction.closed_to_you")
+    return texts(
+        "correction.change",
+        title=page.title if page else correction.title,
+        old=quoted(correction.old_text) if saw_old else texts("history.restricted"),
+        new=quoted(correction.new_text) or texts("correction.nothing"),
+    )
+
+
+def _page(visit: Visit, path: str) -> Page | None:
+    return remote.call(ReadPage(path=path, principals=visit.person.principals))
 
 
 def _send(correction: Correction, told: Told) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from deskhand.domain.inbound import Address, digest
+from deskhand.domain.knowledge import Audience
 from deskhand.domain.replies import Source
 from deskhand.store.table import Key, Record, Table
 
@@ -20,6 +21,7 @@ class Correction(Record):
     title: str
     old_versions: set[str]
     old_text: str
+    old_audience: Audience
     new_text: str  # empty if the passage was removed
 
     @property
@@ -53,7 +55,7 @@ class Corrections:
         """A passage that changes again keeps its one correction. False if nobody is affected."""
         if earlier := self.find(change.passage):
             change.old_versions |= earlier.old_versions
-            change.old_text = earlier.old_text
+            change.old_text, change.old_audience = earlier.old_text, earlier.old_audience
         if change.old_text == change.new_text or not self.misinformed(change):
             self.drop(change.passage)
             return False

@@ -73,3 +73,13 @@ def test_a_change_that_nobody_was_told_about_bothers_nobody(desk, page):
     (page.parent / "parking.md").write_text("# Parking\n\nPark in front of the building.\n")
     desk.person("admin").says("admin sync")
     assert len(desk.person("admin").seen) == 1
+
+
+def test_a_page_that_is_opened_up_does_not_show_what_it_said_while_closed(open_desk, page):
+    page.write_text(PAGE.format(front="---\naudience: hr\n---\n", amount=7777))
+    desk = open_desk(sources=[{"kind": "folder", "path": str(page.parent)}])
+    assert "7777 euros" in desk.person("hr").says(QUESTION)
+    page.write_text(PAGE.format(front="", amount=300))
+    shown = review(desk)
+    assert "300 euros" in shown
+    assert "7777" not in shown

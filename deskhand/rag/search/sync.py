@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from deskhand.config.search import SearchSettings
 from deskhand.domain.base import Frozen
-from deskhand.domain.knowledge import NOBODY, Document, Listing
+from deskhand.domain.knowledge import EVERYONE, NOBODY, Audience, Document, Listing
 from deskhand.errors import InputError, RefusedError, UnavailableError
 from deskhand.paths import cache_dir
 from deskhand.ports.knowledge import DocumentSource
@@ -37,6 +37,7 @@ class Change(Frozen):
     title: str
     old_version: str
     old_text: str
+    old_audience: Audience
     new_text: str  # empty if it was removed
 
 
@@ -219,12 +220,15 @@ def _publish(
         if entry.passages and (rebuilt or entry != after.get(path))
     ]
     old = index.passages_of(edited) if edited else []
+    closed = map(index.stored_page, {cut.path for cut in old if cut.restricted})
+    audiences = {page.path: page.audience for page in closed if page}
     draft.publish(Manifest(recipe=RECIPE, entries=after), _status(after))
     new = index.passages_of(edited) if edited else []
-    return _report(before, after, rebuilt).model_copy(update={"changed": _changes(old, new)})
+    changed = _changes(old, new, audiences)
+    return _report(before, after, rebuilt).model_copy(update={"changed": changed})
 
 
-def _changes(old: list[Cut], new: list[Cut]) -> tuple[Change, ...]:
+def _changes(old: list[Cut], new: list[Cut], audiences: dict[str, Audience]) -> tuple[Change, ...]:
     texts = {cut.id: cut.text for cut in new}
     kept = {(cut.path, cut.version) for cut in new}  # also under a renamed heading
     return tuple(
@@ -234,6 +238,7 @@ def _changes(old: list[Cut], new: list[Cut]) -> tuple[Change, ...]:
             title=cut.title,
             old_version=cut.version,
             old_text=cut.text,
+            old_audience=audiences.get(cut.path, NOBODY) if cut.restricted else EVERYONE,
             new_text=texts.get(cut.id, ""),
         )
         for cut in sorted(old, key=lambda cut: (cut.path, cut.position))
