@@ -42,7 +42,7 @@ def _decide(services: Services, press: Decide) -> str:
     if wait.decided_with != press.id:
         return texts("wait.already", outcome=waits.what_became_of(services, wait))
     if withdraws:
-        return texts("workflow.withdrawn", title=services.config.workflows[wait.workflow].title)
+        return texts("workflow.withdrawn", title=services.config.title_of(wait.workflow))
     return texts("approval.recorded") if wait.kind == "approval" else ""
 
 
@@ -59,4 +59,4 @@ def _rejoin(services: Services, request: Rejoin) -> str:
         send(
             waits.copy_for(services, wait, request.address, case.owner, about=request.id, text=text)
         )
-    return services.texts("workflow.joined", title=services.config.workflows[case.workflow].title)
+    return services.texts("workflow.joined", title=services.config.title_of(case.workflow))

@@ -47,10 +47,7 @@ def end_case(services: Services, case: Case, status: str, output: str) -> None:
     if case.wait:
         waits.close(services, case.wait, "expired" if how == "expired" else "stopped")
     if case.ended in ("expired", "stopped", "failed"):
-        workflow = services.config.workflows.get(case.workflow)
-        text = services.texts(
-            f"workflow.{how}", title=workflow.title if workflow else case.workflow
-        )
+        text = services.texts(f"workflow.{how}", title=services.config.title_of(case.workflow))
         person = Serve(request=Request(route="human", text=case.asker.text))
         offer = Offer(id="person", label=services.texts("choice.person"), action=person)
         waits.tell(case, f"{case.id}:ended", Outgoing(reply=Reply(text=text), offers=(offer,)))
@@ -75,7 +72,7 @@ def _already_said(services: Services, step: Ask, case: Case) -> str:
     options = {choice: texts.words(f"{step.question}_{choice}") for choice in step.choices}
     said = [case.asker.text]
     if step.skip_if_said_in == "conversation":
-        said += [entry.text for entry in reversed(case.asker.history) if entry.role == "employee"]
+        said += reversed(case.asker.said_before)
     found = (phrases.mentioned(text, options, texts) for text in said)
     known = next(filter(None, found), case.values.get(step.question, ""))
     return known if known in step.choices else ""

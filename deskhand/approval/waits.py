@@ -89,7 +89,8 @@ def copy_for(
         own=own,
     )
     outgoing = Outgoing(reply=Reply(text=text or wait.text, choices=buttons), asking=asking)
-    return note(f"{wait.id}:{about}", address, email, outgoing)
+    remembered_as = "" if own else texts("history.colleague")
+    return note(f"{wait.id}:{about}", address, email, outgoing, remembered_as=remembered_as)
 
 
 def decide(
@@ -125,7 +126,7 @@ def settle(services: Services, wait: Wait) -> None:
     case = services.cases.change(wait.case, lambda case: _record(services, wait, case))
     _replace_buttons(services, wait)
     if wait.kind == "approval" and wait.outcome in ("approved", "rejected"):
-        title = services.config.workflows[wait.workflow].title
+        title = services.config.title_of(wait.workflow)
         text = services.texts(f"approval.{wait.outcome}", approver=_decider(wait), title=title)
         reason = f"\n{quoted(wait.reason)}" if wait.reason else ""
         tell(case, f"{wait.id}:decided", text + reason)

@@ -41,6 +41,10 @@ class Config(Section):
     workflows: dict[str, Workflow] = {}
     rewordings: dict[str, str] = {}
 
+    def title_of(self, workflow: str) -> str:
+        """Its records outlive a workflow's place in the config."""
+        return self.workflows[workflow].title if workflow in self.workflows else workflow
+
     @cached_property
     def texts(self) -> Texts:
         own = {

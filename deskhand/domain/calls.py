@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from deskhand.domain.base import Check, Frozen
-from deskhand.domain.decisions import Request, RouterDecision, ToolCall, Unrouted
+from deskhand.domain.decisions import Exchange, Request, RouterDecision, ToolCall, Unrouted
 from deskhand.domain.inbound import Address
 from deskhand.domain.knowledge import Answer, Guide, Page, Passage
 from deskhand.domain.receipts import Asker, Receipt
@@ -107,6 +107,7 @@ class Act(ToolsOperation[list[Receipt]]):
 
     op: Literal["act"] = "act"
     requests: tuple[Request, ...]
+    history: tuple[Exchange, ...] = ()
     local: bool = False
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from deskhand.domain.base import Frozen
-from deskhand.domain.decisions import Exchange, ToolCall
+from deskhand.domain.decisions import ToolCall
 from deskhand.domain.inbound import Address
 from deskhand.domain.outgoing import Offer, Outgoing
 from deskhand.domain.people import Employee
@@ -24,7 +24,7 @@ class Asker(Frozen):
     person: Employee  # from the verified channel and the directory, never from a model
     address: Address
     text: str = ""  # their request
-    history: tuple[Exchange, ...] = ()
+    said_before: tuple[str, ...] = ()  # by them, oldest first
 
 
 class Receipt(Frozen):

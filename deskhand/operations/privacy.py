@@ -18,7 +18,8 @@ from deskhand.store.outages import Minute
 from deskhand.store.table import Key
 from deskhand.store.threads import REMEMBERED_CHARACTERS, Thread, Turn
 
-_NEVER_EXPORTED = ("token", "code_hash", "links")  # they would let somebody answer a wait
+_CONVERSATIONS = ("turn", "thread", "web")  # no other record of somebody else's is ever erased
+_NEVER_EXPORTED = ("tokens", "code_hash", "links")  # they would let somebody answer a wait
 
 
 @dataclass
@@ -108,7 +109,8 @@ def _find(services: Services, email: str) -> Holdings:
     for key, _, data in table.everything():
         if key in holdings.own:
             continue
-        if any(text in data for text in quoted) or (_kind(key) == "reports" and named.search(data)):
+        repeats = _kind(key) in _CONVERSATIONS and any(text in data for text in quoted)
+        if repeats or (_kind(key) == "reports" and named.search(data)):
             holdings.copies.append(key)
         elif named.search(data):
             holdings.mentions += 1

@@ -207,7 +207,7 @@ def _approvals(review: Review, config: Config) -> Grid:
         own = [approval for approval in review.records.approvals if approval.workflow == name]
         decided = [each.seconds for each in own if each.outcome in ("approved", "rejected")]
         expired = sum(each.outcome == "expired" for each in own)
-        title = config.workflows[name].title if name in config.workflows else name
+        title = config.title_of(name)
         counts = (f"{count:,}" for count in (len(own), len(decided), expired))
         rows.append((title[:1].upper() + title[1:], *counts, *_spread(decided)))
     header = ("For", "Asked", "Decided", "Expired", "Median", "9 in 10")

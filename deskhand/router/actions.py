@@ -23,7 +23,13 @@ def act(visit: Visit, requests: Sequence[Request]) -> None:
     asker, about = visit.asker(text), digest(visit.turn.id, "act")
     try:
         receipts = remote.call(
-            Act(id=about, asker=asker, requests=tuple(requests), local=visit.local)
+            Act(
+                id=about,
+                asker=asker,
+                requests=tuple(requests),
+                history=tuple(visit.thread.history),
+                local=visit.local,
+            )
         )
     except ModelRefusedError:
         hand_off(visit, [Request(route="human", text=text)])

@@ -25,8 +25,8 @@ def keep_private(visit: Visit) -> Sayings:
     except RefusedError:
         personal, pointer = [], "turn.write_directly"
     for number, (outgoing, remembered_as) in enumerate(personal):
-        moved = note(f"{visit.turn.id}:{number}", address, visit.person.email, outgoing)
-        send(moved.model_copy(update={"remembered_as": remembered_as}))
+        about, email = f"{visit.turn.id}:{number}", visit.person.email
+        send(note(about, address, email, outgoing, remembered_as=remembered_as))
     public = [saying for saying in visit.said if not saying[0].reply.personal]
     return [*public, (Outgoing(reply=Reply(text=visit.texts(pointer), personal=False)), "")]
 

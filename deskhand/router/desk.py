@@ -79,8 +79,8 @@ class Visit:
         return self.desk.channel(self.address).direct(self.person.email)
 
     def asker(self, text: str) -> Asker:
-        history, text = tuple(self.thread.history), self.own_words or text
-        return Asker(person=self.person, address=self.address, text=text, history=history)
+        text, earlier = self.own_words or text, self.thread.said_by_employee
+        return Asker(person=self.person, address=self.address, text=text, said_before=earlier)
 
     def add(self, outgoing: Outgoing, remembered_as: str = "") -> None:
         if outgoing.reply.text:

@@ -120,8 +120,8 @@ def _repeat(visit: Visit, wait: Asked, preface: str) -> None:
     first = wait.entry.posts[0]
     turn = visit.desk.services.table.get(Turn, turn_key(first.turn))
     outgoing = turn.deliveries[first.number].outgoing if turn else wait.outgoing
-    workflow = visit.desk.services.config.workflows.get(wait.asking.workflow)
-    text = visit.texts(preface, title=workflow.title if workflow else "", text=outgoing.reply.text)
+    title = visit.desk.services.config.title_of(wait.asking.workflow)
+    text = visit.texts(preface, title=title, text=outgoing.reply.text)
     reply = outgoing.reply.model_copy(update={"text": text})
     visit.add(outgoing.model_copy(update={"reply": reply}))
 

@@ -98,10 +98,8 @@ def _candidates(visit: Visit, guides: Sequence[Guide], place: Walk) -> list[Guid
 def _platform(visit: Visit, guides: Sequence[Guide]) -> str:
     platforms = {guide.platform for guide in guides if guide.platform}
     options = {platform: visit.texts.words(f"platform_{platform}") for platform in platforms}
-    for exchange in reversed(visit.thread.history):
-        if exchange.role == "employee" and (
-            said := phrases.mentioned(exchange.text, options, visit.texts)
-        ):
+    for text in reversed(visit.thread.said_by_employee):
+        if said := phrases.mentioned(text, options, visit.texts):
             return said
     if visit.desk.services.connectors.devices:
         with suppress(remote.FunctionFailedError):

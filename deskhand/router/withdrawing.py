@@ -37,13 +37,13 @@ def _open_requests(visit: Visit, apps: list[str]) -> list[Offer]:
         Offer(
             id=f"option{number}",
             label=visit.texts(
-                "choice.withdraw_named", title=case.values.get("title", workflow.title)
+                "choice.withdraw_named",
+                title=case.values.get("title", services.config.title_of(case.workflow)),
             ),
             action=Withdraw(wait=case.wait),
         )
         for number, case in enumerate(services.cases.running(visit.person.email))
         if (not apps or case.values.get("app") in apps)
-        and (workflow := services.config.workflows.get(case.workflow))
         and (wait := services.table.get(Wait, wait_key(case.wait)))
         and wait.open
     ]

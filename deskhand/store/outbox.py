@@ -16,7 +16,15 @@ def send(item: Queued) -> None:
     inbox.enqueue(item.address, item.id, item.model_dump(mode="json"))
 
 
-def note(about: str, address: Address, email: str, what: Outgoing | str, subject: str = "") -> Note:
+def note(
+    about: str,
+    address: Address,
+    email: str,
+    what: Outgoing | str,
+    *,
+    subject: str = "",
+    remembered_as: str = "",
+) -> Note:
     """Two notes with the same `about` and address are one note: it is posted once."""
     return Note(
         id=digest(about, address.key),
@@ -25,6 +33,7 @@ def note(about: str, address: Address, email: str, what: Outgoing | str, subject
         request_id=events.current().request_id,
         outgoing=Outgoing(reply=Reply(text=what)) if isinstance(what, str) else what,
         mail_subject=subject,
+        remembered_as=remembered_as,
     )
 
 
@@ -40,10 +49,19 @@ class Outbox:
             channel = apps[0]
         return Address(channel, f"{PERSON}:{email}", route={PERSON: email})
 
+    def pass_on(
+        self, about: str, email: str, what: Outgoing | str, near: Address, subject: str = ""
+    ) -> None:
+        """Tell somebody of a colleague's request. Models and their own tickets never get it."""
+        address, in_history = self.address_of(email, near), self.config.texts("history.colleague")
+        send(note(about, address, email, what, subject=subject, remembered_as=in_history))
+
     def contact_for(self, queue: Queue) -> str:
         company = self.config.company
         return (company.hr_contact if queue == "hr" else None) or company.help_contact
 
-    def alert_contact(self, about: str, text: str, near: Address, queue: Queue = "general") -> None:
-        contact, subject = self.contact_for(queue), self.config.texts("hand_off.alert_subject")
-        send(note(f"alert:{about}", self.address_of(contact, near), contact, text, subject))
+    def alert_contact(
+        self, about: str, what: Outgoing | str, near: Address, queue: Queue = "general"
+    ) -> None:
+        subject = self.config.texts("hand_off.alert_subject")
+        self.pass_on(f"alert:{about}", self.contact_for(queue), what, near, subject)

@@ -45,6 +45,10 @@ class Thread(Record):
         now = time.time()
         return [entry for entry in self.open if not entry.decided and entry.asking.deadline > now]
 
+    @property
+    def said_by_employee(self) -> tuple[str, ...]:
+        return tuple(said.text for said in self.history if said.role == "employee")
+
     def remember(self, turn: "Turn") -> None:
         self.last_turn, self.active_at = turn.id, time.time()
         self.owner = turn.owner or self.owner

@@ -9,13 +9,12 @@ from deskhand.domain.outgoing import WaitKind
 from deskhand.store.table import Key, Record
 
 
-class Wait(Record, serialize_by_alias=True):
+class Wait(Record):
     id: str
     kind: WaitKind
     case: str
     workflow: str
-    # One for each try of its step. A privacy export leaves them out by their stored name.
-    tokens: set[str] = Field(default=set(), repr=False, alias="token")
+    tokens: set[str] = Field(default=set(), repr=False)  # one for each try of its step
     opened: float
     deadline: float
     text: str

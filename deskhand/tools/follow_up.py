@@ -22,7 +22,7 @@ from deskhand.tools.filing import Filed, filed_key, link_to
 _MAX_REPLY = 6000  # characters; the ticket has the rest
 
 
-class Told(Record):
+class Reported(Record):
     news: set[str] = set()  # outcomes, and the ids of replies
 
 
@@ -45,7 +45,7 @@ def report(services: Services, key: str) -> None:
     except RefusedError:
         return
     filed = services.table.get(Filed, filed_key(owner.email, ticket.reference))
-    told = services.table.get(Told, _key(ticket)) or Told()
+    told = services.table.get(Reported, _key(ticket)) or Reported()
     news = dict(_replies(services, system, ticket, owner, filed))
     news |= _outcome(services, ticket, filed)
     direct = services.outbox.address_of(owner.email, filed.address if filed else None)
@@ -62,19 +62,18 @@ def report(services: Services, key: str) -> None:
 
 
 def mark(services: Services, ticket: Ticket, name: str, *, told: bool) -> None:
-    def change(record: Told) -> None:
+    def change(record: Reported) -> None:
         record.news = record.news | {name} if told else record.news - {name}
         record.owner = ticket.requester_email or ""
         record.expires = in_seconds(services.config.retention.audit_days * DAY)
 
-    services.table.change(Told, _key(ticket), change, Told())
+    services.table.change(Reported, _key(ticket), change, Reported())
 
 
 def note_on(ticket: Ticket, about: str, address: Address, what: Outgoing, texts: Texts) -> Note:
     """A note about a restricted HR ticket leaves none of its words in the history."""
     remembered_as = texts("history.confidential") if ticket.queue == "hr" else ""
-    message = note(about, address, ticket.requester_email or "", what)
-    return message.model_copy(update={"remembered_as": remembered_as})
+    return note(about, address, ticket.requester_email or "", what, remembered_as=remembered_as)
 
 
 def relayed(ticket: Ticket, comment: Comment, texts: Texts) -> Outgoing:
@@ -106,4 +105,4 @@ def _outcome(services: Services, ticket: Ticket, filed: Filed | None) -> dict[st
 
 
 def _key(ticket: Ticket) -> Key:
-    return Key(f"told#{ticket.key}")
+    return Key(f"ticket#{ticket.key}")

@@ -131,7 +131,7 @@ def _record(context: Context, group: str, grant: Grant) -> None:
     if until := grant.running_until:
         notice = min(context.config.access.warn_hours, grant.wanted.hours / 2) * _HOUR
         asker = context.invocation.asker.model_copy(
-            update={"person": context.person, "text": "", "history": ()}
+            update={"person": context.person, "text": "", "said_before": ()}
         )
         for name, due in (("warn_of_expiry", until - notice), ("revoke_access", until)):
             timer = Invocation(

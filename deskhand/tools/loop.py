@@ -33,7 +33,7 @@ def act(gate: Gate, act: Act) -> list[Receipt]:
     local = act.local or not gate.engine.has_claude
     task = ToolTask(
         requests=act.requests,
-        history=act.asker.history,
+        history=act.history,
         policy=() if local else _policy(act),
         tools=tools,
     )

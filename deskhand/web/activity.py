@@ -62,8 +62,7 @@ def _line(services: Services, event: Event) -> dict[str, Any] | None:
                 "request": event["request_id"],
             }
         case "WORKFLOW_STATE_CHANGE":
-            workflow = services.config.workflows.get(event["workflow"])
-            title = workflow.title if workflow else event["workflow"]
+            title = services.config.title_of(event["workflow"])
             line = {
                 "case": event["case"],
                 "title": title[:1].upper() + title[1:],

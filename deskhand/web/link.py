@@ -50,11 +50,10 @@ def _visit(request: Request, link: str) -> Answer:
 
 
 def _question(request: Request, wait: Wait, approver: str) -> Answer:
-    workflow = request.config.workflows.get(wait.workflow)
     return request.page(
         "approval.html",
         requester=request.services.cases.get(wait.case).asker.person,
-        title=workflow.title if workflow else wait.workflow,
+        title=request.config.title_of(wait.workflow),
         blocks=shapes.blocks(wait.text),
         approver=wait.deciders[approver],
         deadline=f"{datetime.fromtimestamp(wait.deadline, UTC):%Y-%m-%d %H:%M} UTC",

@@ -137,3 +137,16 @@ def test_only_a_plain_never_mind_withdraws_an_approval_without_a_button(open_des
     assert employee.last.buttons == ["Withdraw my equipment request"]
     assert desk.person("manager").last.buttons == ["APPROVE", "REJECT"]
     assert "withdrawn" in employee.says("never mind")
+
+
+@pytest.mark.parametrize(
+    ("who", "button", "told"),
+    [("manager", "REJECT", "rejected"), ("employee", "Never mind", "withdrawn")],
+)
+def test_a_wait_can_be_ended_after_its_workflow_has_left_the_config(desk, who, button, told):
+    desk.person().says(REQUEST)
+    config = desk.stack.config
+    others = {name: w for name, w in config.workflows.items() if name != "equipment_request"}
+    desk.stack.publish(config.model_copy(update={"workflows": others}))
+    desk.person(who).presses(button)
+    assert told in desk.person().heard.lower()

@@ -63,7 +63,7 @@ def test_erasure_leaves_no_trace_of_them_and_all_of_everybody_else(busy):
     assert [record["approved_by"] for record in exported["audit_archive"]] == [
         "manager@abc.example"
     ]
-    assert not any("token" in record for record in exported["records"])
+    assert not any("tokens" in record for record in exported["records"])
 
     assert "MOCK-JIRA-001" in privacy.erase(services, ERIN)
     left = str(list(services.table.everything())) + files_in("audit") + files_in("deskhand")
@@ -103,3 +103,37 @@ def test_with_no_audit_record_there_is_no_effect(open_desk):
     with patch.object(Table, "_write", refuse_audit):
         assert "Something went wrong" in desk.person().says("Create a ticket for my VPN issue.")
     assert desk.tickets == []
+
+
+def test_erasing_one_person_leaves_their_approvers_own_workflow_running(desk):
+    manager = desk.person("manager")
+    desk.person().says("I need a second monitor, a purple one.")
+    manager.presses("REJECT")
+    manager.says("I need a new headset.")
+    aws.client("s3").create_bucket(Bucket=os.environ.setdefault(AUDIT_BUCKET, "audit"))
+    privacy.erase(desk.stack.wired.services, ERIN)
+    assert "purple" not in str(list(desk.stack.wired.table.everything()))
+    desk.person("director").presses("APPROVE")
+    assert [filed.ticket.requester_email for filed in desk.tickets] == [manager.email]
+
+
+@pytest.mark.parametrize(
+    ("reader", "message"),
+    [
+        ("manager", "I need a second monitor, a purple one."),
+        ("helpdesk", "I got a phishing e-mail about a purple prize."),
+    ],
+)
+def test_what_one_is_told_of_a_colleague_reaches_no_model_and_no_ticket_of_ones_own(
+    open_desk, model, reader, message
+):
+    desk = open_desk(model=model)
+    reader = desk.person(reader)
+    reader.says("What is the VPN policy?")
+    desk.person().says(message)
+    assert "purple" in reader.last.text
+    model.calls.clear()
+    model.will_route("human")
+    reader.says("I want to talk to a person.")
+    assert "VPN policy" in desk.tickets[-1].description
+    assert "purple" not in desk.tickets[-1].description + str(model.calls)

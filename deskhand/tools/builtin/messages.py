@@ -10,7 +10,6 @@ from deskhand.domain.people import Employee
 from deskhand.domain.receipts import Receipt
 from deskhand.errors import RefusedError
 from deskhand.phrases import words_of
-from deskhand.store.outbox import note, send
 from deskhand.tools.tool import Args, Change, Context, tool
 
 
@@ -72,10 +71,9 @@ def notify_manager(args: Notice, context: Context) -> Receipt | Change:
         return context.receipt("refused", "message.no_manager")
 
     def apply() -> Receipt:
-        invocation = context.invocation
-        address = context.services.outbox.address_of(manager.email, invocation.asker.address)
+        about, near = context.invocation.id, context.invocation.asker.address
         text, subject = _signed(args.message, context), context.texts("message.default_subject")
-        send(note(invocation.id, address, manager.email, text, subject))
+        context.services.outbox.pass_on(about, manager.email, text, near, subject)
         return context.receipt("done", "message.notified", name=manager.name)
 
     return Change(

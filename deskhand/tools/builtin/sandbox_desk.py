@@ -11,7 +11,6 @@ from deskhand.domain.outgoing import Offer, Outgoing
 from deskhand.domain.receipts import Receipt
 from deskhand.domain.replies import Reply
 from deskhand.domain.tickets import Ticket
-from deskhand.store.outbox import note, send
 from deskhand.tools import follow_up
 from deskhand.tools.tool import Args, Change, Context, amend, tool
 
@@ -65,8 +64,9 @@ def start_automation(args: object, context: Context, receipt: Receipt) -> Receip
         moves: tuple[Move, ...] = ("approve", "reject")
         offers = tuple(_button(context, Play(key=key, move=move, app=app)) for move in moves)
         asking = Outgoing(reply=Reply(text=f"{text} {ticket.summary}"), offers=offers)
-        address = context.services.outbox.address_of(approver, invocation.asker.address)
-        send(note(f"sandbox:{key}", address, approver, asking))
+        context.services.outbox.pass_on(
+            f"sandbox:{key}", approver, asking, invocation.asker.address
+        )
     return receipt
 
 

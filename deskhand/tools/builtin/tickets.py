@@ -15,7 +15,7 @@ from deskhand.domain.tickets import TICKET_KEY, Ticket
 from deskhand.errors import RefusedError, UnavailableError
 from deskhand.phrases import gist
 from deskhand.ports.connectors import Tickets
-from deskhand.store.outbox import note, send
+from deskhand.store.outbox import send
 from deskhand.tools import follow_up, progress
 from deskhand.tools.access_words import any_of
 from deskhand.tools.builtin.sandbox_desk import agent_buttons
@@ -89,18 +89,12 @@ def _alert_contact(args: HandOff, context: Context, receipt: Receipt) -> Receipt
     text = context.texts(key, name=person.name, email=person.email, ticket=ticket)
     if args.queue != "hr":
         text += "\n" + quoted(args.summary if ticket else f"{args.summary}\n{args.details}")
-    about = f"{invocation.id}:{ticket}"
-    outbox, near = context.services.outbox, invocation.asker.address
-    contact = outbox.contact_for(args.queue)
-    if ticket and (buttons := agent_buttons(str(ticket), context)):
-        alert = Outgoing(reply=Reply(text=text), offers=buttons)
-        subject = context.texts("hand_off.alert_subject")
-        send(note(f"alert:{about}", outbox.address_of(contact, near), contact, alert, subject))
-    else:
-        outbox.alert_contact(about, text, near, args.queue)
+    outbox, buttons = context.services.outbox, agent_buttons(str(ticket), context) if ticket else ()
+    alert = Outgoing(reply=Reply(text=text), offers=buttons)
+    outbox.alert_contact(f"{invocation.id}:{ticket}", alert, invocation.asker.address, args.queue)
     if ticket:
         return receipt
-    told = context.texts("hand_off.contact_told", contact=contact)
+    told = context.texts("hand_off.contact_told", contact=outbox.contact_for(args.queue))
     return amend(receipt, text=f"{receipt.text} {told}".strip(), offers=())
 
 
