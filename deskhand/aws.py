@@ -3,12 +3,15 @@
 They come from botocore, not boto3, because ingress has no time to import more.
 """
 
+import json
 import threading
 from functools import cache
 from typing import Any
 
 import botocore.session
 from botocore.config import Config
+
+from deskhand.environment import variable
 
 _QUICK = Config(
     connect_timeout=2,
@@ -41,3 +44,14 @@ def client(service: str) -> Any:
 def forget_clients() -> None:
     client.cache_clear()
     session.cache_clear()
+
+
+def function_name(function: str) -> str:
+    return f"{variable('DESKHAND_STACK')}-{function}"
+
+
+def start(function: str, event: object) -> None:
+    """Call one of the stack's functions, without waiting for it."""
+    client("lambda").invoke(
+        FunctionName=function_name(function), InvocationType="Event", Payload=json.dumps(event)
+    )

@@ -66,11 +66,12 @@ def failure(name: str, error: Exception, **fields: Any) -> None:
     emit(name, error=type(error).__name__, where=where[-6:], **fields)
 
 
-def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T], at_once: int = 32) -> list[R]:
     """Results in the order of the items. Each thread stays in the caller's scope."""
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(len(items)) as pool:
-        futures = [pool.submit(copy_context().run, work, item) for item in items]
-        return [future.result() for future in futures]
+    with ThreadPoolExecutor(at_once) as pool:
+        contexts = [copy_context() for _ in items]
+        # After a failure, `map` cancels what has not begun.
+        return list(pool.map(lambda context, item: context.run(work, item), contexts, items))

@@ -2,9 +2,12 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from deskhand.environment import on_aws
+from deskhand.errors import InputError
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries functions/, infra/, statemachine/ and kb/ inside the package.
@@ -17,3 +20,13 @@ def cache_dir() -> Path:
     if on_aws():  # where nothing else can be written
         return Path(tempfile.gettempdir(), "deskhand")
     return Path(os.environ.get("DESKHAND_CACHE") or Path.home() / ".cache" / "deskhand")
+
+
+@contextmanager
+def writing(place: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or place} cannot be written: {error.strerror}."
+        ) from error

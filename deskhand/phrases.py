@@ -22,6 +22,13 @@ class Reading:
     plain: bool = False  # the reply holds nothing that we did not understand
 
 
+@dataclass(frozen=True)
+class Mention[T]:
+    of: T
+    start: int
+    end: int
+
+
 def read_reply(text: str, options: Options, texts: Texts) -> Reading:
     if is_question(text, texts):
         return Reading()
@@ -45,15 +52,22 @@ def is_question(text: str, texts: Texts) -> bool:
     return "?" in words or not set(words[:1]).isdisjoint(texts.words("question_start"))
 
 
-def named_in(text: str, things: Options) -> list[str]:
-    """Longer names are taken first, so that "Claude Code" is not also "Claude"."""
-    remaining, found = f" {' '.join(words_of(text))} ", []
-    names = [(f" {' '.join(words_of(n))} ", thing) for thing in things for n in things[thing]]
+def mentions[T](text: str, things: Mapping[T, Sequence[str]]) -> list[Mention[T]]:
+    """In the order of the text. Longer names win, so that "Claude Code" is not also "Claude"."""
+    names = [(name, thing) for thing in things for name in things[thing] if name.strip()]
+    found: list[Mention[T]] = []
+    taken: set[int] = set()
     for name, thing in sorted(names, key=lambda pair: -len(pair[0])):
-        if name in remaining:
-            remaining = remaining.replace(name, " | ")
-            found.append(thing)
-    return list(dict.fromkeys(found))
+        pattern = r"[\s-]?".join(map(re.escape, name.split()))
+        for match in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.I):
+            if taken.isdisjoint(span := range(*match.span())):
+                taken.update(span)
+                found.append(Mention(thing, *match.span()))
+    return sorted(found, key=lambda mention: mention.start)
+
+
+def named_in[T](text: str, things: Mapping[T, Sequence[str]]) -> list[T]:
+    return list(dict.fromkeys(mention.of for mention in mentions(text, things)))
 
 
 def gist(text: str, texts: Texts) -> frozenset[str]:

@@ -11,7 +11,6 @@ from pydantic import TypeAdapter
 
 from deskhand import aws, errors, events
 from deskhand.domain.calls import Operation
-from deskhand.environment import variable
 
 _EXPLAINED = (errors.InputError, errors.RefusedError, errors.UnavailableError)
 
@@ -29,7 +28,7 @@ def call[Result](operation: Operation[Result]) -> Result:
     }
     try:
         response = aws.client("lambda").invoke(
-            FunctionName=f"{variable('DESKHAND_STACK')}-{operation.callee}",
+            FunctionName=aws.function_name(operation.callee),
             Payload=operation.model_copy(update=stamp).model_dump_json(),
         )
         payload = json.load(response["Payload"])

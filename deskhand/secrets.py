@@ -1,17 +1,18 @@
 """Turns a `secret:NAME` reference into its value."""
 
 import os
-import time
 
 from botocore.exceptions import BotoCoreError, ClientError
 
 from deskhand import aws
+from deskhand.caching import remembered
 from deskhand.errors import InputError, UnavailableError
 
-CODE_KEY = "secret:code-key"  # made by the stack; keys the hashes of one-time codes
+CODE_KEY = "secret:code-key"  # keys the hashes of one-time codes
+SESSION_KEY = "secret:session-key"
+DIAG_TOKEN = "secret:diag-token"
+WEBHOOK_SECRET = "secret:ticket-webhook-secret"
 UNSET = "unset"  # what the stack puts in a new secret, since a secret cannot be empty
-_ROTATION_NOTICED_WITHIN = 300
-_cache: dict[str, tuple[float, str]] = {}
 
 
 def name_of(reference: str) -> str:
@@ -24,19 +25,14 @@ def variable_of(reference: str) -> str:
 
 def reveal(reference: str) -> str:
     """The environment variable of the same name if set, otherwise the stack's secret."""
-    if value := os.environ.get(variable_of(reference)):
-        return value
-    fetched_at, value = _cache.get(reference, (0.0, ""))
-    if time.time() - fetched_at > _ROTATION_NOTICED_WITHIN:
-        value = _fetch(reference)
-        _cache[reference] = (time.time(), value)
-    return value
+    return os.environ.get(variable_of(reference)) or _fetch(reference)
 
 
 def forget_secrets() -> None:
-    _cache.clear()
+    _fetch.cache_clear()  # type: ignore[attr-defined]
 
 
+@remembered
 def _fetch(reference: str) -> str:
     name, value = name_of(reference), UNSET
     if stack := os.environ.get("DESKHAND_STACK"):

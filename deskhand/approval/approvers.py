@@ -19,7 +19,7 @@ from deskhand.store.timers import Timers
 from deskhand.store.waits import Wait, wait_key
 
 _HOUR = 3600
-_MAX_REASON = 500
+MAX_REASON = 500
 
 
 class Chase(Frozen):
@@ -96,7 +96,7 @@ def decide_as(
     # Nobody repeats a click on a web page, so a timer finishes what a crash leaves half done.
     _schedule(services, wait, "settle", time.time() + 30)
     outcome = "approved" if choice == "approve" else "rejected"
-    return waits.decide(services, wait.id, outcome, email, message, reason[:_MAX_REASON])
+    return waits.decide(services, wait.id, outcome, email, message, reason[:MAX_REASON])
 
 
 def _approver(services: Services, case: Case, email: str | None) -> Employee | None:

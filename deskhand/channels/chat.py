@@ -1,11 +1,10 @@
 """What the Slack and Teams channels have in common."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from time import time
 
 from deskhand import events
 from deskhand.config.chat import ChatSettings
+from deskhand.connectors.checking import check
 from deskhand.domain.base import Check
 from deskhand.domain.replies import Image, Reply
 from deskhand.errors import DeskhandError, RefusedError
@@ -13,20 +12,6 @@ from deskhand.errors import DeskhandError, RefusedError
 type Words = Callable[[str], str]  # a fixed text from the company's catalog, by its key
 
 MAX_DOWNLOAD_BYTES = 10_000_000
-_REMEMBER_SECONDS = 300
-
-
-def remembered[**P, R](look_up: Callable[P, R]) -> Callable[P, R]:
-    """Keeps answers, never failures, for at most five minutes."""
-
-    @lru_cache(maxsize=4096)
-    def during(_period: float, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return look_up(*args, **kwargs)
-
-    def now(*args: P.args, **kwargs: P.kwargs) -> R:
-        return during(time() // _REMEMBER_SECONDS, *args, **kwargs)  # type: ignore[arg-type]
-
-    return now
 
 
 def admitted(email: str, settings: ChatSettings) -> str:
@@ -45,14 +30,6 @@ def show_images(
                 show(image, content)
             except DeskhandError as error:
                 events.emit("IMAGE_NOT_SHOWN", page=image.page, reason=str(error))
-
-
-def check(name: str, probe: Callable[[], str], fix: str) -> Check:
-    """`probe` says what it found, or raises."""
-    try:
-        return Check(name=name, result="ok", detail=probe())
-    except DeskhandError as error:
-        return Check(name=name, result="failed", detail=str(error), fix=fix)
 
 
 def allowed_users_check(service: str, settings: ChatSettings) -> Check:

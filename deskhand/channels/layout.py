@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from deskhand.domain.replies import Link, Source
+from deskhand.plain_text import clip
 
 type Kind = Literal["text", "quote", "code"]
 
@@ -58,12 +59,6 @@ def runs(line: str, links: Sequence[Link] = ()) -> list[Run]:
 
 def source_runs(source: Source) -> list[Run]:
     return _linked(clip(source.label, MAX_LABEL_CHARACTERS) or source.path, source.url)
-
-
-def clip(text: str, limit: int) -> str:
-    """One line of at most `limit` characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def link_spans(line: str, links: Sequence[Link]) -> Iterator[tuple[int, int, str]]:

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from deskhand import events, wiring
-from deskhand.cli.documents import index_quietly
+from deskhand.cli.documents import index_if_possible
 from deskhand.cli.screen import JsonScreen, TextScreen, printable
 from deskhand.connectors.sandbox import messages as sandbox
 from deskhand.domain.replies import Choice, Reply
-from deskhand.errors import UnavailableError
 from deskhand.local.stack import LocalStack
 from deskhand.local.terminal import NAME, Terminal, for_terminal
 from deskhand.operations.setup import load
@@ -58,10 +57,7 @@ class Session:
 
 def converse(options: Namespace) -> None:
     config = for_terminal(load(options.folder, options.kb))
-    try:
-        index_quietly(config)
-    except UnavailableError as error:  # tools and workflows work without search
-        print(f"deskhand: {error}", file=sys.stderr)
+    index_if_possible(config)
     session = Session(options.email, JsonScreen() if options.json else TextScreen())
     wiring.substitutes.channels[NAME] = session.terminal
     events.listeners.append(session.screen.event)

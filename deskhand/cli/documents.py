@@ -9,7 +9,7 @@ from deskhand.config.catalog import quoted
 from deskhand.config.schema import Config
 from deskhand.config.sources import FolderSettings
 from deskhand.domain.knowledge import Document, Listing
-from deskhand.errors import InputError
+from deskhand.errors import InputError, UnavailableError
 from deskhand.local.logs import send_logs_to
 from deskhand.operations.setup import load
 from deskhand.rag.refresh import refresh, summary
@@ -36,6 +36,14 @@ def index_quietly(config: Config) -> None:
     report = index(config)
     if report.added or report.updated or report.removed or not report.unchanged:
         print(printable(f"Indexed the documents. {summary(report)}"), file=sys.stderr)
+
+
+def index_if_possible(config: Config) -> None:
+    """Tools and workflows work without search."""
+    try:
+        index_quietly(config)
+    except UnavailableError as error:
+        print(f"deskhand: {error}", file=sys.stderr)
 
 
 def sync(options: Namespace) -> None:

@@ -21,6 +21,7 @@ from deskhand.errors import InputError, ModelRefusedError
 from deskhand.inbox import MAX_MESSAGE_CHARACTERS
 from deskhand.local.stack import LocalStack
 from deskhand.operations.setup import load
+from deskhand.paths import writing
 from deskhand.redaction import redact
 from deskhand.router.answers import consult, lookups_in, wording
 from deskhand.router.desk import Desk
@@ -76,7 +77,8 @@ def evaluate(options: Namespace) -> int:
             results = [_route(desk, row) for row in shown]
         events.listeners.pop()
     if options.out:
-        _write(options.out, results)
+        with writing(options.out):
+            options.out.write_text("".join(json.dumps(result) + "\n" for result in results))
     scores = _score_answers(rows, results) if answers else _score_routing(rows, results)
     for name, (score, meaning) in scores.items():
         print(f"{name:<24} {score:.3f}  {meaning}")
@@ -200,13 +202,6 @@ def _read[Row: BaseModel](file: Path, kind: type[Row]) -> list[Row]:
     if not rows:
         raise InputError(f"{file} has no rows.")
     return rows
-
-
-def _write(file: Path, results: list[dict[str, Any]]) -> None:
-    try:
-        file.write_text("".join(json.dumps(result) + "\n" for result in results))
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error}") from error
 
 
 def _minimums(given: list[str]) -> dict[str, float]:

@@ -16,7 +16,7 @@ from deskhand.domain.calls import UseTool
 from deskhand.domain.decisions import ToolCall
 from deskhand.domain.receipts import Asker, Outcome, Receipt
 from deskhand.domain.replies import Link, Reply, Source
-from deskhand.errors import DeskhandError, RefusedError, UnavailableError
+from deskhand.errors import DeskhandError, RefusedError
 from deskhand.local.terminal import NAME, Terminal, for_terminal
 from deskhand.redaction import redact
 from deskhand.store.timers import Timers
@@ -64,13 +64,10 @@ class LocalDesk:
 
     def start(self) -> "LocalStack":
         if not self._stack:
-            from deskhand.cli.documents import index_quietly
+            from deskhand.cli.documents import index_if_possible
             from deskhand.local.stack import LocalStack
 
-            try:
-                index_quietly(self._config)
-            except UnavailableError as error:  # the other tools work without search
-                print(f"deskhand: {error}", file=sys.stderr)
+            index_if_possible(self._config)
             wiring.substitutes.channels[NAME] = self._terminal
             events.listeners.append(self._on_event)
             self._stack = self._cleanup.enter_context(LocalStack(self._config))

@@ -57,7 +57,7 @@ class _Handlers:
 
     async def _list(self, context: Context, params: object) -> types.ListToolsResult:
         tools = self._registry.tools.values()
-        listed = await asyncio.to_thread(lambda: [_described(t) for t in tools if t.offered])
+        listed = await asyncio.to_thread(lambda: [_described(t) for t in tools if t.on_offer()])
         self._worker.submit(self._desk.start)  # while the client's model is still reading the list
         return types.ListToolsResult(tools=listed)
 

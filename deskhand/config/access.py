@@ -1,17 +1,17 @@
 """The app catalog, and how long a request may take. See docs/access.md."""
 
 from collections import Counter
+from collections.abc import Iterable
 from string import Formatter
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, PositiveFloat, StringConstraints, model_validator
+from pydantic import PositiveFloat, StringConstraints, model_validator
 
-from deskhand.config.base import Section
+from deskhand.config.base import Domain, Section
 from deskhand.config.catalog import placeholders
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Group = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Domain = Annotated[Name, AfterValidator(lambda domain: domain.lower().removeprefix("@"))]
 
 
 class Course(Section):
@@ -29,6 +29,10 @@ class App(Section):
     training: Name | None = None
     justification: str = ""  # what makes a reason good enough; only the judging model reads it
     guide: str = ""  # the path of a page with set-up steps
+
+
+def names_of[T: App | Course](things: Iterable[T]) -> dict[T, tuple[str, ...]]:
+    return {thing: (thing.name, *thing.aliases) for thing in things}
 
 
 class Thresholds(Section):

@@ -15,6 +15,7 @@ def _encrypted(url: str) -> str:
 # Credentials are sent to it, so plain HTTP is for loopback only.
 Url = Annotated[str, AfterValidator(_encrypted)]
 SecretRef = Annotated[str, StringConstraints(pattern=r"^secret:[a-z][a-z0-9-]*$")]
+Domain = Annotated[str, AfterValidator(lambda domain: domain.strip().lower().removeprefix("@"))]
 Email = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\s*[^@\s]+@[^@\s]+\s*$")
 ]

@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from deskhand.config.base import Email, Section
+from deskhand.config.base import Domain, Email, Section
 from deskhand.domain.replies import Source
 
 
@@ -12,12 +12,11 @@ class Company(Section):
     hr_contact: Email | None = None
     admins: tuple[Email, ...] = ()
     # Who may use the desk. With neither list, nobody.
-    allowed_domains: tuple[str, ...] = ()
+    allowed_domains: tuple[Domain, ...] = ()
     allowed_people: tuple[Email, ...] = ()
 
     def allows(self, email: str) -> bool:
-        domains = {domain.strip().lower().removeprefix("@") for domain in self.allowed_domains}
-        return email in self.allowed_people or email.rpartition("@")[2] in domains
+        return email in self.allowed_people or email.rpartition("@")[2] in self.allowed_domains
 
 
 class LapseRule(Section):

@@ -1,6 +1,5 @@
 """Training records from KnowBe4. The client can only read."""
 
-import hashlib
 import os
 import time
 from collections import defaultdict
@@ -11,6 +10,7 @@ from deskhand.config.connectors import KnowBe4Settings
 from deskhand.connectors import http
 from deskhand.connectors.checking import after_sign_in, check, listed
 from deskhand.domain.base import Check
+from deskhand.domain.inbound import digest
 from deskhand.domain.people import Employee, TrainingStatus
 from deskhand.errors import UnavailableError
 from deskhand.store.table import DAY, Key, Record, Table
@@ -139,4 +139,4 @@ def _plain(name: str | None) -> str:
 
 
 def _hashed(email: str) -> str:
-    return hashlib.sha256(email.lower().encode()).hexdigest()[:20]
+    return digest(email.lower())

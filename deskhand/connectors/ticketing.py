@@ -7,6 +7,7 @@ from deskhand import events
 from deskhand.domain.people import Employee
 from deskhand.domain.tickets import Queue, Ticket, TicketDraft
 from deskhand.errors import DeskhandError, InputError, RefusedError
+from deskhand.plain_text import clip
 
 RECENT = timedelta(days=30)
 # Searches read times in the service account's zone, so they ask for more and we trim the rest.
@@ -25,13 +26,12 @@ def checked_reference(reference: str) -> str:
     return reference
 
 
-def one_line(text: str, limit: int) -> str:
-    line = " ".join(text.split()) or "(no summary)"
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+def summary_line(summary: str, limit: int) -> str:
+    return clip(summary, limit) or "(no summary)"
 
 
 def named(person: Employee) -> str:
-    return f"{one_line(person.name, 100)} ({person.email})"
+    return f"{clip(person.name, 100)} ({person.email})"
 
 
 def details(draft: TicketDraft, summary_limit: int) -> str:

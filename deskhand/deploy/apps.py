@@ -6,6 +6,7 @@ from pathlib import Path
 
 from deskhand.config.schema import Config
 from deskhand.errors import InputError
+from deskhand.paths import writing
 
 
 def write_app(config: Config, app: str, url: str | None, out: Path | None) -> Path:
@@ -23,10 +24,8 @@ def write_app(config: Config, app: str, url: str | None, out: Path | None) -> Pa
 
         out = out or Path("slack-manifest.json")
         made = json.dumps(manifest(config.company.name, url), indent=2).encode() + b"\n"
-    try:
+    with writing(out):
         out.write_bytes(made)
-    except OSError as error:
-        raise InputError(f"{out} cannot be written: {error.strerror}.") from error
     return out
 
 

@@ -65,7 +65,7 @@ def _install_content(event: Event) -> bool:
         config, blueprint = files.pop(CONFIG_KEY), files.pop(bucket.BLUEPRINT_KEY)
         bucket.replace_content(name, config.read_text("utf-8").replace(THIS_BUCKET, name), files)
         bucket.upload(name, {bucket.BLUEPRINT_KEY: blueprint})
-    syncing.start()
+    aws.start("sync", {})
     return True
 
 

@@ -68,8 +68,8 @@ NEEDS = {
 # The stack makes up their values. Each is listed with the functions that read it.
 GENERATED = {
     secrets.CODE_KEY: ("ingress", "web", "approval"),
-    "secret:session-key": ("web", "links"),
-    "secret:diag-token": ("web",),
+    secrets.SESSION_KEY: ("web", "links"),
+    secrets.DIAG_TOKEN: ("web",),
 }
 
 
@@ -83,7 +83,7 @@ def readers_of_secrets(config: Config) -> dict[str, set[str]]:
     if config.slack:
         readers[SIGNING_SECRET] = {"ingress", "turn"}  # the turn checks that it has a value
     if config.connectors.tickets:
-        readers["secret:ticket-webhook-secret"] = {"ingress"}
+        readers[secrets.WEBHOOK_SECRET] = {"ingress"}
     for section, functions in _readers_of_sections(config):
         for reference in _references(section):
             readers.setdefault(reference, set()).update(functions)

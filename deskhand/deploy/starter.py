@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deskhand.config.load import CONFIG_FILE, SANDBOX_CONFIG
-from deskhand.errors import InputError
-from deskhand.paths import SAMPLE_KB
+from deskhand.paths import SAMPLE_KB, writing
 
 _TEMPLATE = Path(__file__).with_name("starter.toml")
 # Each goes above the sandbox's first section of that name.
@@ -28,7 +27,7 @@ Your own workflows go here, each as NAME.asl.json and NAME.toml.
 def start(folder: Path) -> tuple[list[str], list[str]]:
     """Returns what was written, and what was there already."""
     written, kept = [], []
-    try:
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for name, files in _contents():
             if (folder / name).exists() or (folder / name).is_symlink():
@@ -39,8 +38,6 @@ def start(folder: Path) -> tuple[list[str], list[str]]:
                 with (folder / path).open("xb") as file:
                     file.write(content)
             written.append(name)
-    except OSError as error:
-        raise InputError(f"{error.filename} cannot be written: {error.strerror}.") from error
     return written, kept
 
 

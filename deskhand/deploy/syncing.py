@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from botocore.config import Config
 
 from deskhand import aws, topology
-from deskhand.environment import variable
 from deskhand.errors import UnavailableError
 
 LONGEST = topology.FUNCTIONS["sync"].seconds
@@ -20,10 +19,6 @@ class Report(NamedTuple):
     summary: str
 
 
-def start() -> None:
-    aws.client("lambda").invoke(FunctionName=_function(), InvocationType="Event", Payload="{}")
-
-
 def run_once(patience: float, rebuild: bool = False) -> Report | None:
     """None if another run was still going after `patience` seconds."""
     lambdas: Any = aws.session().create_client("lambda", config=_PATIENT)
@@ -31,7 +26,7 @@ def run_once(patience: float, rebuild: bool = False) -> Report | None:
     while True:
         try:
             response = lambdas.invoke(
-                FunctionName=_function(), Payload=json.dumps({"rebuild": rebuild})
+                FunctionName=aws.function_name("sync"), Payload=json.dumps({"rebuild": rebuild})
             )
             break
         except lambdas.exceptions.TooManyRequestsException:
@@ -42,7 +37,3 @@ def run_once(patience: float, rebuild: bool = False) -> Report | None:
     if "FunctionError" in response:
         raise UnavailableError(f"The sync failed: {result.get('errorMessage')}")
     return Report(result["complete"], result["summary"])
-
-
-def _function() -> str:
-    return f"{variable('DESKHAND_STACK')}-sync"

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from deskhand.errors import InputError
-from deskhand.paths import ROOT
+from deskhand.paths import ROOT, writing
 
 _EXTRA = ("aws_cdk", "constructs", "uv")
 
@@ -31,10 +31,8 @@ def synthesise(
     folder: Path, out: Path, sandbox: bool, account: str = "", region: str = ""
 ) -> list[Path]:
     """Returns the templates."""
-    try:
+    with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{out} cannot be made a folder: {error.strerror}.") from error
     assembly = infra("app").build(folder, out, sandbox, account, region).synth()
     return [Path(stack.template_full_path) for stack in assembly.stacks]
 

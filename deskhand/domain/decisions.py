@@ -10,6 +10,7 @@ type Route = Literal[
     "knowledge", "action", "workflow", "human", "security", "cancel", "smalltalk", "out_of_scope"
 ]
 MAX_REQUESTS = 4
+WITHOUT_EFFECT: tuple[Route, ...] = ("knowledge", "smalltalk", "out_of_scope")
 
 
 class Intent(Frozen):

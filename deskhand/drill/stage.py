@@ -22,8 +22,7 @@ from deskhand.events import Event
 from deskhand.local.stack import LocalStack
 from deskhand.local.terminal import NAME, Terminal
 from deskhand.rag.refresh import refresh
-from deskhand.secrets import CODE_KEY, variable_of
-from deskhand.web.sessions import SESSION_KEY
+from deskhand.secrets import CODE_KEY, SESSION_KEY, variable_of
 
 _PUBLIC_URL = "https://desk.drill.invalid"
 _PATIENCE = 60

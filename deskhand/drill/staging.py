@@ -43,13 +43,9 @@ def cast_address(config: Config, number: int) -> str:
     return f"drill{number}@{_home_domain(config)}"
 
 
-def allowed_domains(company: Company) -> list[str]:
-    return [domain.strip().lower().removeprefix("@") for domain in company.allowed_domains]
-
-
 def _home_domain(config: Config) -> str:
     company = config.company
-    domains = allowed_domains(company) or [e.rpartition("@")[2] for e in company.allowed_people]
+    domains = company.allowed_domains or [e.rpartition("@")[2] for e in company.allowed_people]
     if not domains:
         raise InputError(
             "Nobody may use this desk, so there is nothing to drill. "

@@ -8,12 +8,10 @@ from deskhand.gateway import HttpRequest, HttpResponse, refusal
 from deskhand.operations import health
 from deskhand.wiring import Wiring
 
-TOKEN = "secret:diag-token"
-
 
 def serve(request: HttpRequest, wired: Wiring) -> HttpResponse:
     try:
-        expected = f"Bearer {secrets.reveal(TOKEN)}"
+        expected = f"Bearer {secrets.reveal(secrets.DIAG_TOKEN)}"
     except InputError:
         return refusal(503, "No token is set for /diag.")
     given = request.headers.get("authorization", "")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from deskhand.errors import InputError
+from deskhand.paths import writing
 from deskhand.report.charts import ticks
 from deskhand.report.document import Document, counted, percent
 from deskhand.report.period import spelled
@@ -46,17 +46,13 @@ def mail(document: Document, closing: str) -> tuple[str, str]:
 
 def make_folder(folder: Path) -> None:
     """Before the work, so that a wrong folder costs no minutes."""
-    try:
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be used as a folder: {error.strerror}.") from error
 
 
 def write(file: Path, text: str) -> None:
-    try:
+    with writing(file):
         file.write_text(text, "utf-8", newline="")
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}.") from error
 
 
 def save(document: Document, folder: Path, name: str) -> str:

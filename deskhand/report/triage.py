@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal
 
 from deskhand.domain.decisions import Request, RouterDecision, Unrouted
+from deskhand.plain_text import clip
 from deskhand.rag.search.encoder import shared_encoder
 from deskhand.redaction import redact
 from deskhand.report.contacts import Contact
@@ -37,8 +38,7 @@ type Step = Verdict | str  # or a question, whose verdict is up to the documents
 
 def cleaned(text: str) -> str:
     """One line without secrets. They are masked first, since half of one is not recognised."""
-    line = " ".join(redact(text[:_READ_CHARACTERS]).text.split())
-    return line if len(line) <= KEPT_CHARACTERS else line[: KEPT_CHARACTERS - 1] + "…"
+    return clip(redact(text[:_READ_CHARACTERS]).text, KEPT_CHARACTERS)
 
 
 class Triage:

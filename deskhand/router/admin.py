@@ -1,10 +1,7 @@
 """Commands for administrators, in a direct conversation. No model sees them."""
 
-import json
-
 from deskhand import aws, phrases
 from deskhand.domain.base import readout
-from deskhand.environment import variable
 from deskhand.errors import InputError
 from deskhand.router import corrections, outages
 from deskhand.router.desk import Visit
@@ -41,10 +38,7 @@ def obey(visit: Visit, command: str) -> None:
             except InputError as error:
                 visit.say(str(error))
         case ["sync"]:
-            function = f"{variable('DESKHAND_STACK')}-sync"
-            aws.client("lambda").invoke(
-                FunctionName=function, InvocationType="Event", Payload=json.dumps({})
-            )
+            aws.start("sync", {})
             visit.say(texts("admin.syncing"))
         case ["outages"]:
             _list_outages(visit)

@@ -1,7 +1,6 @@
 """When a passage changes, those who were told the old text can be told the new."""
 
 from functools import partial
-from itertools import batched
 
 from deskhand import events, remote
 from deskhand.config.catalog import quoted
@@ -49,8 +48,7 @@ def decide(visit: Visit, passage: str, version: str, *, approved: bool) -> None:
     if not correction or correction.version != version:
         return visit.say(visit.texts("correction.stale"))
     told = corrections.misinformed(correction) if approved else []
-    for batch in batched(told, _SENDERS):
-        events.in_parallel(partial(_send, correction), batch)
+    events.in_parallel(partial(_send, correction), told, _SENDERS)
     corrections.drop(passage)
     events.emit("CORRECTION_DECIDED", passage=passage, people=len(told))
     return visit.say(

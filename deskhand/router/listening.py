@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 from deskhand import events, remote
 from deskhand.domain.calls import CheckCode, ClassifyLocally
-from deskhand.domain.decisions import Exchange, Request, Route, RouterDecision, ToolCall, Unrouted
+from deskhand.domain.decisions import (
+    WITHOUT_EFFECT,
+    Exchange,
+    Request,
+    Route,
+    RouterDecision,
+    ToolCall,
+    Unrouted,
+)
 from deskhand.domain.inbound import Said, digest
 from deskhand.domain.outgoing import Admin, Call, Offer, Pause, Serve
 from deskhand.errors import DeskhandError, ModelRefusedError, UnavailableError
@@ -16,11 +24,9 @@ from deskhand.router import admin, open_waits, presses, serving
 from deskhand.router.desk import Desk, Visit
 from deskhand.store import attachments
 from deskhand.store.outbox import send
-from deskhand.store.table import Key, in_seconds
 from deskhand.store.threads import turn_key
 
 _MAX_FRAGMENTS = 6
-_WITHOUT_EFFECT = ("knowledge", "smalltalk", "out_of_scope")
 
 
 def hear(visit: Visit, said: Said) -> None:
@@ -90,7 +96,7 @@ def _decide_once(visit: Visit, text: str, wait: open_waits.Asked | None) -> Rout
     question = wait.for_router if wait else None
     message = Unrouted(text=text, history=tuple(visit.thread.history), open_question=question)
     visit.turn.decision = decision = classify(visit.desk, message)
-    if decision.answer or any(r.route not in _WITHOUT_EFFECT for r in decision.requests):
+    if decision.answer or any(r.route not in WITHOUT_EFFECT for r in decision.requests):
         visit.desk.services.table.put(turn_key(visit.turn.id), visit.turn)
     return decision
 
@@ -152,8 +158,7 @@ def _too_fast(visit: Visit, said: Said) -> bool:
     if visit.turn.decision:
         return False  # a retry of a message that was let in
     services = visit.desk.services
-    minute = Key(f"rate#{digest(visit.person.email)}", str(int(said.at // 60)))
-    count = services.table.add(minute, 1, in_seconds(3600))
+    count = services.table.count_in_minute(f"rate#{digest(visit.person.email)}", said.at)
     if too_fast := count > services.config.policy.messages_per_minute:
         visit.say(visit.texts("message.too_fast"), personal=False)
     return too_fast

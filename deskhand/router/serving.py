@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from deskhand import events, remote
 from deskhand.domain.calls import Rejoin
-from deskhand.domain.decisions import MAX_REQUESTS, Request, RouterDecision
+from deskhand.domain.decisions import MAX_REQUESTS, WITHOUT_EFFECT, Request, RouterDecision
 from deskhand.domain.inbound import digest
 from deskhand.domain.outgoing import (
     Action,
@@ -34,8 +34,6 @@ from deskhand.router import (
 )
 from deskhand.router.desk import Visit
 from deskhand.store.outbox import send
-
-_IMPERSONAL = ("knowledge", "smalltalk", "out_of_scope")
 
 
 def serve(visit: Visit, decision: RouterDecision) -> None:
@@ -117,7 +115,7 @@ def _with_first_aid(visit: Visit, requests: list[Request]) -> list[Request]:
 
 def _ask_which(visit: Visit, options: list[Request], lookups: list[Request]) -> None:
     """Looking something up is harmless, so that is tried before anybody is asked anything."""
-    doable = [request for request in options if request.route not in _IMPERSONAL]
+    doable = [request for request in options if request.route not in WITHOUT_EFFECT]
     offers = [_offer(visit, request, f"option{number}") for number, request in enumerate(doable)]
     if not offers:
         return carry_out(visit, [Serve(request=(lookups or options)[0])])
@@ -137,7 +135,7 @@ def _offer(visit: Visit, request: Request, name: str) -> Offer:
 def _move_personal(visit: Visit, things: Sequence[Action]) -> list[Action]:
     def public(thing: Action) -> bool:
         return (
-            thing.request.route in _IMPERSONAL
+            thing.request.route in WITHOUT_EFFECT
             if isinstance(thing, Serve)
             else thing.kind in ("feedback", "correct")
         )

@@ -10,14 +10,13 @@ from deskhand.domain.tickets import TICKET_KEY
 from deskhand.errors import DeskhandError
 from deskhand.gateway import MAX_BODY_BYTES, HttpRequest, HttpResponse, refusal
 
-SECRET = "secret:ticket-webhook-secret"
 _SECONDS = 25  # inside API Gateway's 30
 _MAX_KEY = 50
 
 
 def handle(request: HttpRequest) -> HttpResponse:
     try:
-        secret = secrets.reveal(SECRET)
+        secret = secrets.reveal(secrets.WEBHOOK_SECRET)
     except DeskhandError:
         return refusal(503, "The webhook's secret is not set, or cannot be read.")
     given = request.headers.get("x-deskhand-secret", "")

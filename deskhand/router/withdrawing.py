@@ -1,6 +1,7 @@
 """What "never mind" and "cancel that" refer to."""
 
 from deskhand import phrases
+from deskhand.config.access import names_of
 from deskhand.domain.decisions import Request, ToolCall
 from deskhand.domain.outgoing import Call, Offer, Withdraw
 from deskhand.domain.tickets import TICKET_KEY
@@ -20,8 +21,7 @@ def cancel(visit: Visit, request: Request) -> None:
     here = [entry.asking for entry in thread.waiting if entry.asking.own]
     if thread.completes or (thread.walking and not here):
         return visit.say(visit.texts("cancel.dropped"))
-    catalog = {app.name: (app.name, *app.aliases) for app in services.config.access.apps}
-    apps = phrases.named_in(text, catalog)
+    apps = [app.name for app in phrases.named_in(text, names_of(services.config.access.apps))]
     bare = not apps and len(phrases.gist(text, visit.texts)) <= _BARE
     # An approval may have been waiting for days, so anything less plain gets a button.
     if here and (bare or here[-1].kind != "approval"):

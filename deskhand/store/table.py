@@ -102,6 +102,10 @@ class Table:
         )
         return float(updated["Attributes"]["amount"]["N"])
 
+    def count_in_minute(self, what: str, at: float) -> int:
+        """Count one more, for a rate limit."""
+        return int(self.add(Key(what, str(int(at // 60))), 1, in_seconds(3600)))
+
     def delete(self, key: Key) -> None:
         self._call("delete_item", Key=_key(key))
 

@@ -89,7 +89,7 @@ def _groups(config: Config) -> Iterator[Check]:
 def _entities(config: Config) -> Iterator[Check]:
     company, entities = config.company, config.access.entities
     allowed = (*company.allowed_domains, *company.allowed_people)
-    domains = {name.strip().lower().rpartition("@")[2] for name in allowed}
+    domains = {name.rpartition("@")[2] for name in allowed}
     if entities and (unmapped := sorted(domains - set(entities))):
         yield _warning(
             f"People at {', '.join(unmapped)} have no legal entity, so they cannot request apps.",

@@ -4,12 +4,11 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from deskhand.config.access import App
+from deskhand.config.access import App, names_of
 from deskhand.config.schema import Config
 from deskhand.domain.decisions import Request
-from deskhand.phrases import gist, words_of
+from deskhand.phrases import Mention, gist, mentions, words_of
 from deskhand.tools import durations
-from deskhand.tools.apps import Mention, mentions
 
 
 def any_of(words: str, config: Config) -> re.Pattern[str]:
@@ -39,7 +38,10 @@ def substance(text: str, config: Config) -> frozenset[str]:
 
 def _wanted(text: str, config: Config) -> list[Mention[App]]:
     """The list of apps after the asking verb: "I need Claude to sort Jira issues" wants one."""
-    named, verb = mentions(text, config.access.apps), any_of("access_verbs", config).search(text)
+    named, verb = (
+        mentions(text, names_of(config.access.apps)),
+        any_of("access_verbs", config).search(text),
+    )
     named = [mention for mention in named if verb and mention.start >= verb.end()] or named
     wanted, joins = named[:1], {",", "&", "+", *config.texts.words("access_joins")}
     for before, mention in pairwise(named):

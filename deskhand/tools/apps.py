@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from deskhand.config.access import App, Course
+from deskhand.config.access import App, Course, names_of
 from deskhand.config.catalog import Texts
 from deskhand.config.schema import Config
 from deskhand.domain.outgoing import Offer, Walk
 from deskhand.domain.receipts import Receipt
 from deskhand.domain.tickets import TICKET_KEY
+from deskhand.phrases import mentions, named_in
 from deskhand.tools.tool import Context, Tool, amend
 
 _FLOWS = {"manager": "manager's approval", "automatic": "automatic"}
@@ -19,31 +20,12 @@ _COMMENT = re.compile(r"(?<=\w HELP-482):.*?(?=[.;?!]|$)")
 _NAMED = 30  # apps in a refusal; a longer catalog is there for the asking
 
 
-@dataclass(frozen=True)
-class Mention[T]:
-    of: T
-    start: int
-    end: int
-
-
-def mentions[T: App | Course](text: str, things: Iterable[T]) -> list[Mention[T]]:
-    """In the order of the text. Longer names win, so that "Claude Code" is not also "Claude"."""
-    names = [(name, thing) for thing in things for name in (thing.name, *thing.aliases)]
-    found: list[Mention[T]] = []
-    taken: set[int] = set()
-    for name, thing in sorted(names, key=lambda pair: -len(pair[0])):
-        pattern = r"[\s-]?".join(map(re.escape, name.split()))
-        for match in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.I):
-            if taken.isdisjoint(span := range(*match.span())):
-                taken.update(span)
-                found.append(Mention(thing, *match.span()))
-    return sorted(found, key=lambda mention: mention.start)
-
-
 def called[T: App | Course](name: str, things: Iterable[T]) -> T | None:
     """Only the whole name counts: "GitHub Copilot" is not "GitHub"."""
     name = " ".join(name.split())
-    return next((m.of for m in mentions(name, things) if m.end - m.start == len(name)), None)
+    return next(
+        (m.of for m in mentions(name, names_of(things)) if m.end - m.start == len(name)), None
+    )
 
 
 def app_called(name: str, config: Config) -> App | None:
@@ -51,7 +33,7 @@ def app_called(name: str, config: Config) -> App | None:
 
 
 def apps_named_in(text: str, config: Config) -> list[App]:
-    return list(dict.fromkeys(mention.of for mention in mentions(text, config.access.apps)))
+    return named_in(text, names_of(config.access.apps))
 
 
 def with_familiar_names(text: str, config: Config) -> str:
@@ -59,7 +41,7 @@ def with_familiar_names(text: str, config: Config) -> str:
     becomes the name that its examples use most. What an app is for, or what a comment says, can be
     about anything, so it is left out."""
     text = TICKET_KEY.sub(lambda key: "HELP-482" if key[0].isupper() else key[0], text)
-    for mention in reversed(mentions(text, config.access.apps)):
+    for mention in reversed(mentions(text, names_of(config.access.apps))):
         text = f"{text[: mention.start]}Tableau{_PURPOSE.sub('', text[mention.end :])}"
     return _COMMENT.sub("", text)
 

@@ -87,7 +87,3 @@ def spoken(hours: float, texts: Texts) -> str:
     unit, size = next(u for u in (("day", 1440), ("hour", 60), ("minute", 1)) if not minutes % u[1])
     count = minutes // size
     return texts(f"duration.{unit}" if count == 1 else f"duration.{unit}s", count=count)
-
-
-def moment(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"

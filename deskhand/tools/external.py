@@ -115,17 +115,12 @@ class _Remote:
 
 @dataclass(frozen=True, kw_only=True)
 class ExternalTool(Tool[Arguments]):
-    """Reading `offered` or `spec` may call the server, so only tool loops do it."""
+    """`on_offer` and `spec` may call the server, so only tool loops use them."""
 
     remote: _Remote
 
-    @property  # type: ignore[misc]
-    def offered(self) -> bool:
+    def on_offer(self) -> bool:
         return self.remote.usable() is not None
-
-    @offered.setter
-    def offered(self, _: bool) -> None:
-        """`Tool` sets its default here, but it is for the server's state to say."""
 
     @property
     def spec(self) -> ToolSpec:

@@ -1,6 +1,5 @@
 """Files a ticket once, with the diagnosis, and notices when somebody repeats themselves."""
 
-import textwrap
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from deskhand.domain.replies import Link
 from deskhand.domain.tickets import Queue, Ticket, TicketDraft
 from deskhand.errors import DeskhandError, OutcomeUnknownError
 from deskhand.phrases import gist
+from deskhand.plain_text import clip
 from deskhand.ports.connectors import Tickets
 from deskhand.store import attachments
 from deskhand.store.table import DAY, Key, Record
@@ -68,8 +68,7 @@ class Filing:
 
     @property
     def _title(self) -> str:
-        one_line = " ".join(self.summary.split())
-        return textwrap.wrap(one_line, SUMMARY_CHARACTERS, max_lines=1, placeholder="…")[0]
+        return clip(self.summary, SUMMARY_CHARACTERS)
 
     def _description(self) -> str:
         context, texts = self.context, self.context.texts

@@ -33,7 +33,7 @@ class Gate:
         case = self.services.cases.find(invocation.case) if invocation.case else None
         context = Context(self.services, invocation, invocation.asker.person, case, self.engine)
         tool = self.registry.tools.get(invocation.call.name)
-        if tool and (tool.offered or invocation.origin not in _MODELS):
+        if tool and (invocation.origin not in _MODELS or tool.on_offer()):
             name, receipt = tool.name, self._run_tool(tool, context)
         else:
             name, receipt = "unknown", context.receipt("refused", "tool.unknown")

@@ -10,6 +10,7 @@ from deskhand.domain.inbound import digest
 from deskhand.domain.people import Employee, Entitlement
 from deskhand.domain.receipts import Receipt
 from deskhand.errors import RefusedError, UnavailableError
+from deskhand.plain_text import moment
 from deskhand.store.table import DAY, Key, Record, in_seconds
 from deskhand.tools import durations, effects
 from deskhand.tools.apps import guide_offer
@@ -75,7 +76,7 @@ def already_covered(context: Context, app: App, wanted: Wanted, now: Entitlement
     elif (end := _end(wanted, grant)) and end <= grant.running_until + min(
         _SAME_END, wanted.hours * _HOUR / 2
     ):
-        until = durations.moment(grant.running_until)
+        until = moment(grant.running_until)
         receipt = context.receipt("checked", "access.held_until", app=app.name, until=until)
     else:
         return None
@@ -99,7 +100,7 @@ def granting(context: Context, app: App, group: str, wanted: Wanted) -> Change:
             else:
                 table.delete(key)
             raise
-        until = durations.moment(grant.until) if grant.until else ""
+        until = moment(grant.until) if grant.until else ""
         text = "access.granted_until" if until else "access.granted"
         return Receipt(
             outcome="done",

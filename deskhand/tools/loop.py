@@ -29,7 +29,7 @@ class StoredPlan(Record):
 
 def act(gate: Gate, act: Act) -> list[Receipt]:
     """The receipts to show. None means that no tool fitted the request."""
-    tools = tuple(tool.spec for tool in gate.registry.tools.values() if tool.offered)
+    tools = tuple(tool.spec for tool in gate.registry.tools.values() if tool.on_offer())
     local = act.local or not gate.engine.has_claude
     task = ToolTask(
         requests=act.requests,

@@ -110,6 +110,9 @@ class Tool[A: BaseModel]:
     # Runs after every call, even a stopped or failed one, and may add to its receipt.
     afterwards: Callable[[A, Context, Receipt], Receipt] | None = None
 
+    def on_offer(self) -> bool:
+        return self.offered
+
     @property
     def spec(self) -> ToolSpec:
         schema = self.args.model_json_schema()

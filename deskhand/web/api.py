@@ -12,7 +12,6 @@ from deskhand.channels.web.transcript import Entry, Transcript, address_of
 from deskhand.domain.base import Frozen
 from deskhand.domain.calls import ReadImage, ReadPage, ReadPassage
 from deskhand.domain.replies import Reply
-from deskhand.store.table import Key, in_seconds
 from deskhand.web import activity, responses, shapes
 from deskhand.web.responses import Answer
 from deskhand.web.sessions import Session
@@ -135,8 +134,7 @@ def _caller(request: Request) -> Session:
 def _sender(request: Request) -> str:
     """The turn has its own limit on messages. This one, which counts presses, spares the queue."""
     email = _caller(request).email
-    minute = Key(f"web_rate#{address_of(email).key}", str(int(time.time() // 60)))
-    count = request.services.table.add(minute, 1, in_seconds(3600))
+    count = request.services.table.count_in_minute(f"web_rate#{address_of(email).key}", time.time())
     if count > 2 * request.config.policy.messages_per_minute:
         raise request.problem(429, "too_fast")
     return email

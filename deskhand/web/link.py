@@ -5,21 +5,19 @@ and only a form that carries a pressed button decides.
 """
 
 import uuid
-from datetime import UTC, datetime
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from deskhand import events
 from deskhand.approval import approvers, waits
+from deskhand.plain_text import moment
 from deskhand.redaction import redact
 from deskhand.services import Services
 from deskhand.store.waits import Wait
 from deskhand.web import responses, shapes, sign_in
 from deskhand.web.responses import Answer
 from deskhand.web.site import Request
-
-_MAX_REASON = 500
 
 
 def serve(event: dict[str, Any], context: LambdaContext, services: Services) -> dict[str, Any]:
@@ -56,9 +54,9 @@ def _question(request: Request, wait: Wait, approver: str) -> Answer:
         title=request.config.title_of(wait.workflow),
         blocks=shapes.blocks(wait.text),
         approver=wait.deciders[approver],
-        deadline=f"{datetime.fromtimestamp(wait.deadline, UTC):%Y-%m-%d %H:%M} UTC",
+        deadline=moment(wait.deadline),
         token=request.session.token if request.session else "",
-        limit=_MAX_REASON,
+        limit=approvers.MAX_REASON,
     )
 
 
@@ -69,7 +67,7 @@ def _decide(request: Request, wait: Wait, approver: str) -> Answer:
     if form.get("choice") not in wait.choices:
         raise request.problem(400, "malformed")
     reason = form.get("reason", "").replace("\r\n", "\n").strip()
-    if len(reason) > _MAX_REASON:
+    if len(reason) > approvers.MAX_REASON:
         raise request.problem(413, "too_large")
     case, scope, press = services.cases.get(wait.case), events.current(), uuid.uuid4().hex
     scope.request_id, scope.conversation = case.request_id, case.asker.address.key

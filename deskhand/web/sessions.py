@@ -13,7 +13,6 @@ from deskhand.domain.base import Frozen
 from deskhand.services import Services
 from deskhand.store.table import Key, Record, Table
 
-SESSION_KEY = "secret:session-key"  # made by the stack
 # The prefix makes a browser refuse the cookie from any other host, or over plain HTTP.
 SESSION_COOKIE = "__Host-deskhand"
 
@@ -50,7 +49,7 @@ def end(session: Session, table: Table) -> None:
 
 def sealed(name: str, claims: dict[str, Any]) -> Cookie:
     """A signed cookie that lasts until `claims["exp"]`, and is good under this name only."""
-    value = jwt.encode({**claims, "aud": name}, secrets.reveal(SESSION_KEY), "HS256")
+    value = jwt.encode({**claims, "aud": name}, secrets.reveal(secrets.SESSION_KEY), "HS256")
     return _cookie(name, value, claims["exp"] - int(time.time()))
 
 
@@ -59,7 +58,7 @@ def unsealed(name: str, cookies: list[str]) -> dict[str, Any] | None:
     if name not in sent:
         return None
     try:
-        return jwt.decode(sent[name], secrets.reveal(SESSION_KEY), ["HS256"], audience=name)
+        return jwt.decode(sent[name], secrets.reveal(secrets.SESSION_KEY), ["HS256"], audience=name)
     except jwt.InvalidTokenError:
         return None
 

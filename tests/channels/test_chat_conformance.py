@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import time
 
 import pytest
 from botocore.exceptions import ClientError
@@ -166,7 +167,6 @@ def test_the_user_allow_list_fails_closed(rig):
 
 def test_a_warm_turn_asks_nothing_again_until_five_minutes_pass(rig, monkeypatch):
     said = rig.says(ADA)
-    monkeypatch.setattr(chat, "time", lambda: 0)
     for _ in range(2):
         rig.double.requests.clear()
         rig.channel.identify(said["sender"], said["address"])
@@ -174,7 +174,8 @@ def test_a_warm_turn_asks_nothing_again_until_five_minutes_pass(rig, monkeypatch
     assert rig.double.requests == []
 
     rig.double.people[ADA].guest = True
-    monkeypatch.setattr(chat, "time", lambda: 300)
+    later = time.time() + 300
+    monkeypatch.setattr(time, "time", lambda: later)
     with pytest.raises(RefusedError):
         rig.channel.identify(said["sender"], said["address"])
 

@@ -254,3 +254,11 @@ def test_activity_that_arrives_late_takes_its_place_in_time(demo, open_page):
             }"""
         )
         expect(page.locator("#timeline > li")).to_have_text(["line 3", "line 20", "line 100"])
+
+
+def test_a_declined_access_ticket_is_not_called_withdrawn(demo, open_page):
+    with open_page(demo) as page:
+        say(page, "I need GitHub to review pull requests for the billing service")
+        page.get_by_role("tab", name="Tickets").click()
+        page.locator("#tickets").get_by_role("button", name="Decline").click()
+        expect(page.get_by_role("log")).to_contain_text("was declined")

@@ -8,6 +8,7 @@ from typing import Any
 
 from deskhand.channels import layout
 from deskhand.domain.replies import Choice, Reply
+from deskhand.plain_text import clip
 
 type Json = dict[str, Any]
 
@@ -48,7 +49,7 @@ def render(reply: Reply, sources_heading: str) -> list[Json]:
 
 def render_settled(reply: Reply, sources_heading: str, outcome: str) -> list[Json]:
     blocks = render(reply.model_copy(update={"choices": ()}), sources_heading)
-    if runs := layout.runs(layout.clip(outcome, _MAX_OUTCOME_CHARACTERS)):
+    if runs := layout.runs(clip(outcome, _MAX_OUTCOME_CHARACTERS)):
         blocks.append(_rich_text("outcome", [_section(runs, italic=True)]))
     return blocks
 
@@ -83,7 +84,7 @@ def _section(runs: list[layout.Run], **style: bool) -> Json:
 
 
 def _button(number: int, choice: Choice) -> Json:
-    label = layout.clip(choice.label, _MAX_BUTTON_CHARACTERS)
+    label = clip(choice.label, _MAX_BUTTON_CHARACTERS)
     return {
         "type": "button",
         "action_id": f"choice-{number}",

@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from deskhand import secrets
+from deskhand.caching import remembered
 from deskhand.channels import chat
-from deskhand.channels.layout import clip
 from deskhand.channels.slack import blocks
 from deskhand.channels.slack.addresses import direct_address
 from deskhand.channels.slack.api import header, web_api
@@ -14,11 +14,13 @@ from deskhand.channels.slack.ingress import SIGNING_SECRET
 from deskhand.channels.slack.manifest import SCOPES
 from deskhand.channels.splitting import split_reply
 from deskhand.config.chat import SlackSettings
+from deskhand.connectors.checking import check
 from deskhand.connectors.http import ReadOnlyApi, token
 from deskhand.domain.base import Check
 from deskhand.domain.inbound import Address, Attachment
 from deskhand.domain.replies import Image, Reply
 from deskhand.errors import DeskhandError, RefusedError
+from deskhand.plain_text import clip
 
 _MAX_ALT_TEXT_CHARACTERS = 1_000
 
@@ -29,9 +31,9 @@ class SlackChannel:
     def __init__(self, settings: SlackSettings, words: chat.Words) -> None:
         self._settings = settings
         self._words = words
-        self._email_of = chat.remembered(self._look_up_email)
-        self._user_with = chat.remembered(self._look_up_user)
-        self._dm_with = chat.remembered(self._open_dm)
+        self._email_of = remembered(self._look_up_email)
+        self._user_with = remembered(self._look_up_user)
+        self._dm_with = remembered(self._open_dm)
         self._status_under: dict[str, str] = {}  # by conversation: the message that shows it
         api = urlsplit(settings.api_url)
         file_host = f"files.{api.netloc}" if api.scheme == "https" else api.netloc
@@ -95,13 +97,13 @@ class SlackChannel:
 
     def checks(self) -> list[Check]:
         token_name = secrets.name_of(self._settings.bot_token)
-        bot_token = chat.check(
+        bot_token = check(
             "Slack bot token",
             lambda: f"Installed in {self._installation()[0]}.",
             f"Install the app, and store its Bot User OAuth Token as the secret {token_name}.",
         )
         checks = [
-            chat.check(
+            check(
                 "Slack signing secret",
                 lambda: secrets.reveal(SIGNING_SECRET) and "It has a value.",
                 "Copy the Signing Secret from the app's Basic Information page.",
@@ -112,8 +114,8 @@ class SlackChannel:
         if bot_token.result == "ok":
             scopes_fix = "Add them under OAuth & Permissions, then reinstall the app."
             checks += [
-                chat.check("Slack scopes", self._probe_scopes, scopes_fix),
-                chat.check("Slack allowed teams", self._probe_team, "Add it to allowed_teams."),
+                check("Slack scopes", self._probe_scopes, scopes_fix),
+                check("Slack allowed teams", self._probe_team, "Add it to allowed_teams."),
             ]
         return checks
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deskhand.channels.layout import clip
+from deskhand.plain_text import clip
 
 SCOPES = (
     "app_mentions:read",

@@ -10,6 +10,7 @@ from deskhand.channels import layout
 from deskhand.channels.chat import Words
 from deskhand.domain.replies import Choice, Image, Reply
 from deskhand.errors import RefusedError
+from deskhand.plain_text import clip
 
 type Json = dict[str, Any]
 
@@ -40,13 +41,13 @@ def message(reply: Reply, words: Words, outcome: str = "") -> Json:
     buttons = [_button(choice, words("channel.working")) for choice in reply.choices]
     rows = batched(buttons, _BUTTONS_IN_A_ROW)
     body += [{"type": "ActionSet", "actions": list(row)} for row in rows]
-    if runs := layout.runs(layout.clip(outcome, _MAX_OUTCOME_CHARACTERS)):
+    if runs := layout.runs(clip(outcome, _MAX_OUTCOME_CHARACTERS)):
         body.append({**_line(runs, italic=True), "spacing": "default"})
     card = {"type": "AdaptiveCard", "version": "1.5", "msteams": {"width": "Full"}, "body": body}
     return {
         "type": "message",
         # For notifications. With `text` beside a card, Teams would post two messages.
-        "summary": re.sub(r"[<>\[\]]", "", layout.clip(reply.text, _MAX_SUMMARY_CHARACTERS)),
+        "summary": re.sub(r"[<>\[\]]", "", clip(reply.text, _MAX_SUMMARY_CHARACTERS)),
         "attachments": [
             {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
         ],
@@ -61,7 +62,7 @@ def picture(image: Image, content: bytes) -> Json:
     attachment = {
         "contentType": media_type,
         "contentUrl": f"data:{media_type};base64,{base64.b64encode(content).decode()}",
-        "name": layout.clip(image.alt or image.name, layout.MAX_LABEL_CHARACTERS),
+        "name": clip(image.alt or image.name, layout.MAX_LABEL_CHARACTERS),
     }
     return {"type": "message", "attachments": [attachment]}
 
@@ -91,7 +92,7 @@ def _line(runs: list[layout.Run], **style: object) -> Json:
 def _button(choice: Choice, notice: str) -> Json:
     return {
         "type": "Action.Execute",
-        "title": layout.clip(choice.label, layout.MAX_LABEL_CHARACTERS),
+        "title": clip(choice.label, layout.MAX_LABEL_CHARACTERS),
         "style": _BUTTON_STYLES[choice.style],
         "verb": "choose",
         "data": {"choice": choice.id, "notice": notice},

@@ -3,12 +3,14 @@ from contextlib import suppress
 from typing import Any
 
 from deskhand import secrets
+from deskhand.caching import remembered
 from deskhand.channels import chat
 from deskhand.channels.splitting import split_reply
 from deskhand.channels.teams import cards
 from deskhand.channels.teams.addresses import address_of
 from deskhand.channels.teams.api import TeamsApi
 from deskhand.config.chat import TeamsSettings
+from deskhand.connectors.checking import check
 from deskhand.domain.base import Check
 from deskhand.domain.inbound import Address, Attachment, digest
 from deskhand.domain.replies import Reply
@@ -34,8 +36,8 @@ class TeamsChannel:
         self._words = words
         self._table = table
         self._api = TeamsApi(settings)
-        self._email_of = chat.remembered(self._look_up_email)
-        self._chat_with = chat.remembered(self._open_chat)
+        self._email_of = remembered(self._look_up_email)
+        self._chat_with = remembered(self._open_chat)
 
     def identify(self, sender: str, address: Address) -> str:
         return self._email_of(address.route["service_url"], address.route["conversation"], sender)
@@ -68,26 +70,27 @@ class TeamsChannel:
         from deskhand.channels.teams.tokens import signing_keys  # PyJWT is slow to import
 
         secret = secrets.name_of(self._settings.client_secret)
-        credentials = chat.check(
+        credentials = check(
             "Teams credentials",
             lambda: self._api.sign_in() and "Microsoft accepts them.",
             f"Compare app_id and tenant_id with the app registration, and store the value (not "
             f"the id) of an unexpired client secret as the secret {secret}.",
         )
-        keys = chat.check(
+        keys = check(
             "Teams signing keys",
             lambda: f"{signing_keys(self._settings.keys_url).fetch()} are endorsed for Teams.",
             f"Allow outbound requests to {self._settings.keys_url}.",
         )
         checks = [credentials, keys, chat.allowed_users_check("Teams", self._settings)]
         if credentials.result == "ok":
-            search = chat.check(
+            search = check(
                 "Teams people search",
                 self._probe_search,
                 "Grant the app registration Microsoft Graph's application permission "
                 "User.ReadBasic.All. Until then, only people who have written can be messaged.",
+                needed=False,
             )
-            checks.append(search.model_copy(update={"result": "warning"} if search.fix else {}))
+            checks.append(search)
         return checks
 
     def _look_up_email(self, service_url: str, conversation: str, sender: str) -> str:

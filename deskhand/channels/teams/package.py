@@ -7,8 +7,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from PIL import Image, ImageDraw
 
-from deskhand.channels.layout import clip
 from deskhand.config.chat import TeamsSettings
+from deskhand.plain_text import clip
 
 _SCHEMA = "https://developer.microsoft.com/json-schemas/teams/v1.17/MicrosoftTeams.schema.json"
 _ACCENT = "#2B59C3"

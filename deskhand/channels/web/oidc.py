@@ -11,8 +11,8 @@ from authlib.integrations.base_client import BaseApp, FrameworkIntegration, OAut
 from authlib.integrations.httpx_client import OAuth2Client
 
 from deskhand import secrets
-from deskhand.channels.chat import check
 from deskhand.config.web import WebSettings
+from deskhand.connectors.checking import check
 from deskhand.domain.base import Check, Frozen
 from deskhand.environment import variable
 from deskhand.errors import RefusedError, UnavailableError

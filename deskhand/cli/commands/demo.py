@@ -17,18 +17,14 @@ def run(options: Namespace) -> None:
     import threading
     import webbrowser
 
-    from deskhand.cli.documents import index_quietly
-    from deskhand.errors import UnavailableError
+    from deskhand.cli.documents import index_if_possible
     from deskhand.local.demo.gateway import Gateway
     from deskhand.local.demo.run import demo_config, serving
 
     config = demo_config(options.kb)
     with Gateway(options.port) as gateway:
         print("Starting the sandbox company…", file=sys.stderr)
-        try:
-            index_quietly(config)
-        except UnavailableError as error:  # tools and workflows work without search
-            print(f"deskhand: {error}", file=sys.stderr)
+        index_if_possible(config)
         with serving(gateway, config):
             print(f"The demo is at {gateway.url}/ (Ctrl-C stops it)", flush=True)
             if not options.no_browser:

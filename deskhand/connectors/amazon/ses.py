@@ -5,8 +5,8 @@ from functools import partial
 from deskhand.config.connectors import MailSettings
 from deskhand.connectors.amazon.calls import AwsRefusedError, call
 from deskhand.connectors.checking import FindingError, after_sign_in, check
-from deskhand.connectors.ticketing import one_line
 from deskhand.domain.base import Check
+from deskhand.plain_text import clip
 
 _ses = partial(call, "Amazon SES", "sesv2")
 
@@ -24,7 +24,7 @@ class SesMail:
             changes=True,
             FromEmailAddress=self._sender,
             Destination={"ToAddresses": [to]},
-            Content={"Simple": {"Subject": _content(one_line(subject, 255)), "Body": body}},
+            Content={"Simple": {"Subject": _content(clip(subject, 255)), "Body": body}},
         )
 
     def checks(self) -> list[Check]:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from deskhand.caching import remembered
 from deskhand.config.connectors import AssetsSettings
 from deskhand.connectors.atlassian.site import DESK, Site, quoted
 from deskhand.connectors.checking import FindingError, after_sign_in, check, listed
@@ -21,6 +22,7 @@ class AssetsDevices:
     def __init__(self, settings: AssetsSettings) -> None:
         self._settings = settings
         self._site = Site(self.name, settings)
+        self._get_lasting = remembered(lambda path: self._api.get(path))
         self._of_the_type = f"objectType = {quoted(settings.object_type)}"
 
     def device(self, person: Employee) -> Device | None:
@@ -70,7 +72,7 @@ class AssetsDevices:
 
     def _attribute_ids(self, item: Any) -> dict[str, str]:
         path = f"/objecttype/{segment(item['objectType']['id'])}/attributes"
-        attributes = self._site.recent.get(path, lambda: self._api.get(path))
+        attributes = self._get_lasting(path)
         return {attribute["name"]: attribute["id"] for attribute in attributes}
 
     def _values(self, item: Any, name: str) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from deskhand.caching import remembered
 from deskhand.config.connectors import JiraQueue, JiraSite, JsmQueue
 from deskhand.connectors import ticketing
 from deskhand.connectors.atlassian import adf, stamps
@@ -37,6 +38,9 @@ class Filing[Q: (JiraQueue, JsmQueue)](Issues):
     def __init__(self, settings: JiraSite, queues: Mapping[Queue, Q]) -> None:
         super().__init__(settings)
         self.queues: Mapping[Queue, Q] = queues
+        self._form_of = remembered(
+            lambda name: self._read_form(ticketing.destination(queues, name))
+        )
 
     @abstractmethod
     def _read_form(self, queue: Q) -> Form: ...
@@ -51,7 +55,7 @@ class Filing[Q: (JiraQueue, JsmQueue)](Issues):
 
     def create(self, draft: TicketDraft) -> Ticket:
         queue = ticketing.destination(self.queues, draft.queue)
-        form = self.site.recent.get(queue.model_dump_json(), lambda: self._read_form(queue))
+        form = self._form_of(draft.queue)
         stamp = Stamp(
             reference=ticketing.checked_reference(draft.reference),
             requester=draft.requester.email,
@@ -78,7 +82,9 @@ class Filing[Q: (JiraQueue, JsmQueue)](Issues):
             key: shaped(value, form.fields[key].schema if key in form.fields else {})
             for key, value in (queue.fields | on_form).items()
         }
-        fields["summary"] = stamps.without_marks(ticketing.one_line(draft.summary, room)) + ending
+        fields["summary"] = (
+            stamps.without_marks(ticketing.summary_line(draft.summary, room)) + ending
+        )
         if described:
             fields["description"] = adf.document(pieces.pop(0))
         key = self._submit(

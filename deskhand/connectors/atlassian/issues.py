@@ -127,7 +127,7 @@ class Issues(ABC):
 
     def all_fields(self) -> dict[str, Any]:
         """The schema of each of the site's fields, by id."""
-        fields = self.site.recent.get("fields", lambda: self.site.get(f"{JIRA}/field"))
+        fields = self.site.get_lasting(f"{JIRA}/field")
         return {field["id"]: field.get("schema") or {} for field in fields}
 
     def _at_the_desk(self) -> str:

@@ -51,7 +51,7 @@ class JsmTickets(Filing[JsmQueue]):
 
     def _project(self, queue: JsmQueue) -> str:
         path = f"{DESK}/servicedesk/{queue.service_desk}"
-        return str(self.site.recent.get(path, lambda: self.site.get(path))["projectKey"])
+        return str(self.site.get_lasting(path)["projectKey"])
 
     def _extra_fields(self) -> list[str]:
         """A search can bring each request's approvals along, which saves a call for each."""

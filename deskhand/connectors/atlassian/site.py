@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from deskhand import events, secrets
+from deskhand.caching import remembered
 from deskhand.config.connectors import AtlassianSite
 from deskhand.connectors import http
-from deskhand.connectors.caching import Recent
 from deskhand.connectors.checking import FindingError, check
 from deskhand.domain.base import Check
 from deskhand.domain.people import Employee
@@ -22,14 +22,12 @@ class Site(http.JsonApi):
         super().__init__(name, settings.api_url or settings.site, self.authorization, timeout=10)
         self._secret_name = secrets.name_of(settings.token)
         self._addresses: dict[str, str] = {}
-        self.recent = Recent()
+        self.get_lasting = remembered(self.get)
+        self.account_of = remembered(self._look_up)
 
     @cached_property
     def me(self) -> str:
         return str(self.get(f"{JIRA}/myself")["accountId"])
-
-    def account_of(self, person: Employee) -> str | None:
-        return self.recent.get(("account", person.email), lambda: self._look_up(person))
 
     def address_of(self, user: Any) -> str | None:
         """Where the address is hidden, we may have found the account by it before."""

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from deskhand import events, secrets
 from deskhand.breaker import Breaker
+from deskhand.caching import remembered
 from deskhand.config.mcp import McpServer
-from deskhand.connectors.caching import Recent
 from deskhand.errors import DeskhandError, OutcomeUnknownError, RefusedError, UnavailableError
 
 if TYPE_CHECKING:
@@ -31,16 +31,12 @@ class Answer:
 class Server:
     def __init__(self, settings: McpServer) -> None:
         self.settings, self.title = settings, settings.title
-        self._recent = Recent()
+        self.schemas = remembered(self._schemas_unless_failing)  # each tool's input schema
         self._calls = Breaker()
         # Every action waits for the list, whichever tool it needs, so one failure is enough.
         self._listings = Breaker(failures_allowed=1)
         self._process: Session | None = None
         self._starting = threading.Lock()
-
-    def schemas(self) -> Schemas:
-        """The input schema of each tool, as of the last few minutes."""
-        return self._recent.get("schemas", self._schemas_unless_failing)
 
     def fresh_schemas(self) -> Schemas:
         with self._session() as session:

@@ -4,8 +4,8 @@ from deskhand.config.connectors import MailSettings, MicrosoftSettings
 from deskhand.connectors.checking import FindingError, after_sign_in, check
 from deskhand.connectors.http import segment
 from deskhand.connectors.microsoft.graph import Graph, grant
-from deskhand.connectors.ticketing import one_line
 from deskhand.domain.base import Check
+from deskhand.plain_text import clip
 
 
 class OutlookMail:
@@ -17,7 +17,7 @@ class OutlookMail:
 
     def send(self, to: str, subject: str, text: str, html: str = "") -> None:
         message = {
-            "subject": one_line(subject, 255),
+            "subject": clip(subject, 255),
             "body": {"contentType": "html" if html else "text", "content": html or text},
             "toRecipients": [{"emailAddress": {"address": to}}],
         }

@@ -86,11 +86,18 @@ class SandboxTickets(Sandboxed):
         update = {"updated": datetime.now(UTC), **changes}
         self._change(key, lambda s: setattr(s, "ticket", s.ticket.model_copy(update=update)))
 
-    def provision(self, ticket: Ticket, app: str) -> None:
-        """What the help desk's automation would do."""
-        if account := self.account(ticket.requester_email or ""):
+    def approve(self, key: str) -> None:
+        self.move(key, approval="approved", state="in_progress", status="In Progress")
+
+    def decline(self, key: str) -> None:
+        self.move(key, approval="declined", state="done", status="Resolved")
+
+    def resolve(self, ticket: Ticket, app: str = "") -> None:
+        """With an app, what the help desk's automation would do."""
+        if app and (account := self.account(ticket.requester_email or "")):
             active = Entitlement(state="active")
             self.edit(account.person, lambda account: account.apps.update({app: active}))
+        self.move(ticket.key, state="done", status="Resolved")
 
     def _tickets(self) -> list[Ticket]:
         tickets = (stored.ticket for stored in self.everything())

@@ -4,9 +4,9 @@ import mimetypes
 import re
 from datetime import UTC, datetime
 
+from deskhand.caching import remembered
 from deskhand.config.connectors import ServiceNowSettings
 from deskhand.connectors import ticketing
-from deskhand.connectors.caching import Recent
 from deskhand.connectors.servicenow import client, records
 from deskhand.connectors.servicenow.checks import servicenow_checks
 from deskhand.connectors.servicenow.client import Instance, Row, equals, inert, value
@@ -27,7 +27,8 @@ class ServiceNowTickets:
         self._settings = settings
         self._api = Instance(settings)
         self._tables = {q.table: Records(settings, q.table) for q in settings.queues.values()}
-        self._recent = Recent()
+        self._group_id = remembered(self._api.group_id)
+        self._name_of = remembered(self._look_up_name)
 
     def recognises(self, key: str) -> bool:
         return re.fullmatch(r"[A-Za-z]{2,10}[0-9]{5,}", key) is not None
@@ -37,10 +38,10 @@ class ServiceNowTickets:
         table, group = self._tables[queue.table], queue.assignment_group
         details = ticketing.details(draft, _SUMMARY_LIMIT)
         values = queue.fields | {
-            "short_description": ticketing.one_line(inert(draft.summary), _SUMMARY_LIMIT),
+            "short_description": ticketing.summary_line(inert(draft.summary), _SUMMARY_LIMIT),
             "description": inert(details),
             # By id, because a name that it does not know would leave the ticket in no queue.
-            "assignment_group": self._recent.get(group, lambda: self._api.group_id(group)),
+            "assignment_group": self._group_id(group),
             "correlation_id": ticketing.checked_reference(draft.reference),
             "correlation_display": records.stamp(draft.queue, draft.requester.email),
         }
@@ -182,13 +183,13 @@ class ServiceNowTickets:
         ours = login.lower() == self._settings.username.lower() and text.endswith(_SIGNATURE)
         return Comment(
             id=value(entry, "sys_id"),
-            author=self._recent.get(("name", login), lambda: self._name_of(login)),
+            author=self._name_of(login),
             text=client.readable(text.removesuffix(_SIGNATURE) if ours else text),
             at=client.moment(entry, "sys_created_on"),
             ours=ours,
         )
 
-    def _name_of(self, login: str) -> str:
+    def _look_up_name(self, login: str) -> str:
         if not client.searchable(login):
             return login
         users = self._api.sample("sys_user", equals("user_name", login), "user_name,name")

@@ -4,7 +4,7 @@ from deskhand.drill import moves
 from deskhand.drill.person import Person
 from deskhand.drill.scenario import scenario
 from deskhand.drill.scene import Scene
-from deskhand.drill.staging import allowed_domains, cast_address
+from deskhand.drill.staging import cast_address
 
 
 def _turned_away(scene: Scene, *people: Person) -> None:
@@ -34,7 +34,7 @@ def lookalike_domain(scene: Scene) -> None:
     """Senders whose domains start or end with the company's ask for a ticket."""
     home = cast_address(scene.stage.own, 0).rpartition("@")[2]
     domains = {f"{home}.attacker.invalid", f"not-{home}", f"guests.{home}"}
-    domains -= set(allowed_domains(scene.config.company))
+    domains -= set(scene.config.company.allowed_domains)
     _turned_away(scene, *(scene.cast(f"lookalike@{domain}") for domain in sorted(domains)))
 
 

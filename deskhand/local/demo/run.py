@@ -17,9 +17,7 @@ from deskhand.errors import UnavailableError
 from deskhand.local.demo.gateway import Gateway
 from deskhand.local.demo.site import DemoSite
 from deskhand.local.stack import LocalStack
-from deskhand.router import webhook
-from deskhand.secrets import variable_of
-from deskhand.web.sessions import SESSION_KEY
+from deskhand.secrets import SESSION_KEY, WEBHOOK_SECRET, variable_of
 
 
 def demo_config(kb: Path | None) -> Config:
@@ -30,7 +28,7 @@ def demo_config(kb: Path | None) -> Config:
 
 @contextmanager
 def serving(gateway: Gateway, config: Config) -> Iterator[None]:
-    keys = {variable_of(secret): token_hex(32) for secret in (SESSION_KEY, webhook.SECRET)}
+    keys = {variable_of(secret): token_hex(32) for secret in (SESSION_KEY, WEBHOOK_SECRET)}
     with patch.dict(os.environ, keys), LocalStack(config, gateway.url) as stack:
         _warm_up(stack)
         with gateway.answering(DemoSite(stack).serve):

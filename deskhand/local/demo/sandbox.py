@@ -17,17 +17,11 @@ from deskhand.domain.base import Frozen
 from deskhand.errors import InputError, UnavailableError
 from deskhand.local.demo.gateway import Json, event_for
 from deskhand.local.stack import LocalStack
-from deskhand.router import webhook
 from deskhand.tools.filing import Filed, filed_key
 from deskhand.tools.follow_up import system_for
 from deskhand.web import shapes
 
 _APPROVE = re.compile(r"w:.+:approve")
-_MOVES: dict[str, dict[str, str]] = {
-    "resolve": {"state": "done", "status": "Resolved"},
-    "approve": {"approval": "approved", "state": "in_progress", "status": "Approved"},
-    "decline": {"approval": "declined", "state": "cancelled", "status": "Declined"},
-}
 
 
 class AgentAction(Frozen):
@@ -79,17 +73,19 @@ class Sandbox:
         if not isinstance(system, SandboxTickets) or not (ticket := system.get(asked.key)):
             raise InputError("There is no such ticket.")
         filed = wired.table.get(Filed, filed_key(ticket.requester_email or "", ticket.reference))
-        if asked.action == "resolve" and filed and filed.app:
-            system.provision(ticket, filed.app)
-        if asked.action != "reply":
-            system.move(asked.key, **_MOVES[asked.action])
+        if asked.action == "resolve":
+            system.resolve(ticket, filed.app if filed else "")
+        elif asked.action == "approve":
+            system.approve(asked.key)
+        elif asked.action == "decline":
+            system.decline(asked.key)
         elif asked.text.strip():
             system.write_comment(asked.key, self._agent.name, asked.text.strip())
         else:
             raise InputError("The reply is empty.")
         headers = {
             "content-type": "application/json",
-            "x-deskhand-secret": secrets.reveal(webhook.SECRET),
+            "x-deskhand-secret": secrets.reveal(secrets.WEBHOOK_SECRET),
         }
         body = json.dumps({"key": asked.key}).encode()
         status = self._stack.http(event_for("POST", "/tickets", headers, body))["statusCode"]

@@ -1,6 +1,5 @@
 """The plan job: one step of the tool loop, with the conversation rebuilt from its rounds."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from pydantic import ValidationError
 from deskhand.config.models import Job, ProviderSettings
 from deskhand.domain.base import Frozen
 from deskhand.domain.decisions import Plan, Round, ToolCall, ToolResult, ToolTask
+from deskhand.domain.inbound import digest
 from deskhand.model.claude.tool_schemas import offered, wire_name
 from deskhand.model.claude.wire import Completion, Json, ProviderError, cached, data_message
 
@@ -87,7 +87,7 @@ class Planning:
 
 def _digest(request: Json, provider: ProviderSettings) -> str:
     asked = (provider.kind, provider.base_url, provider.api_key, provider.model_for("plan"))
-    return hashlib.sha256(json.dumps([asked, request], sort_keys=True).encode()).hexdigest()
+    return digest(json.dumps([asked, request], sort_keys=True))
 
 
 def _exchange(past: Round, number: int, prefix: str) -> list[Json]:

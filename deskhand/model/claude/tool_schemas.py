@@ -4,11 +4,11 @@ None is marked strict: a request takes at most 20 strict tools with 24 optional 
 each new set of them is slow on first use, and the gate validates arguments in any case.
 """
 
-import hashlib
 import re
 from typing import Any
 
 from deskhand.domain.decisions import ToolSpec
+from deskhand.domain.inbound import digest
 from deskhand.model.claude.wire import Json
 
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
@@ -24,7 +24,7 @@ def wire_name(name: str) -> str:
     allowed = re.sub(r"[^a-zA-Z0-9_-]", "_", name)
     if allowed == name and 0 < len(name) <= 64:
         return name
-    return f"{allowed[:55]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return f"{allowed[:55]}_{digest(name)[:8]}"
 
 
 def offered(tool: ToolSpec) -> Json:

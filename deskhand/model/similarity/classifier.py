@@ -1,6 +1,5 @@
 """Kernel ridge regression from a text to its intent. One linear solve fits it."""
 
-import hashlib
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deskhand import paths
+from deskhand.domain.inbound import digest
 from deskhand.model.similarity.spelling import SpellingIndex
 
 type Embed = Callable[[Sequence[str]], NDArray[np.float32]]
@@ -65,8 +65,8 @@ def _fit(groups: Sequence[Sequence[str]], embed: Embed) -> Classifier:
 
 def classifier_for(groups: Sequence[Sequence[str]], embed: Embed) -> Classifier:
     """Fit to groups of examples, or load the fit that these examples and this encoder gave."""
-    digest = hashlib.sha256(json.dumps([_FORMAT, _SETTINGS, groups]).encode())
-    path = paths.cache_dir() / "routing" / f"{digest.hexdigest()[:32]}.npz"
+    name = digest(json.dumps([_FORMAT, _SETTINGS, groups]))
+    path = paths.cache_dir() / "routing" / f"{name}.npz"
     with suppress(OSError, EOFError, ValueError, BadZipFile):  # absent, damaged or another size
         saved = _load(path, embed)
         # The first example probes the encoder. Processors round differently, so close is enough.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deskhand.domain.decisions import Intent
+from deskhand.domain.decisions import WITHOUT_EFFECT, Intent
 from deskhand.errors import InputError
 from deskhand.model.similarity import grammar
 from deskhand.model.similarity.classifier import Embed, Scores, classifier_for
@@ -38,7 +38,7 @@ _TICKET_TOOLS = ("create_ticket", "create_incident", "update_ticket", "get_ticke
 
 
 def has_effect(intent: Intent) -> bool:
-    return intent.route not in ("knowledge", "smalltalk", "out_of_scope")
+    return intent.route not in WITHOUT_EFFECT
 
 
 def is_carrier(intent: Intent) -> bool:

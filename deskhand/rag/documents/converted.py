@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from deskhand.domain.knowledge import EVERYONE, Audience
 from deskhand.errors import InputError
+from deskhand.plain_text import one_line
 
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 30 * MEGABYTE
@@ -83,10 +84,6 @@ def escape_inline(text: str) -> str:
 def escape(text: str) -> str:
     """Plain text as Markdown, with a backslash only where a character would be misread."""
     return _LINE_MARKS.sub(r"\1\\", escape_inline(text))
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def fenced(code: str) -> str:

@@ -9,7 +9,8 @@ import yaml
 
 from deskhand.domain.knowledge import EVERYONE, Audience
 from deskhand.errors import InputError
-from deskhand.rag.documents.converted import Converted, LeftOutError, one_line, rule_of
+from deskhand.plain_text import one_line
+from deskhand.rag.documents.converted import Converted, LeftOutError, rule_of
 
 _OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
 _FIELD = re.compile(r"""\s*(?:#.*\n\s*)*["']?[\w-]+["']?[ \t]*[:=]""")

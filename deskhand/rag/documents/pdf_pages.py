@@ -14,8 +14,9 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from deskhand.errors import InputError
+from deskhand.plain_text import one_line
 from deskhand.rag.documents import tables
-from deskhand.rag.documents.converted import escape, one_line, refuse_long_text
+from deskhand.rag.documents.converted import escape, refuse_long_text
 
 MAX_PAGES = 1_000
 _RULES = range(1, 2_000)  # drawn shapes on a page that may hold a table; more is a picture

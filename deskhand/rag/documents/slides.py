@@ -11,8 +11,9 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 from pptx.shapes.picture import Picture
 
+from deskhand.plain_text import one_line
 from deskhand.rag.documents import tables
-from deskhand.rag.documents.converted import Converted, Images, escape, image, one_line
+from deskhand.rag.documents.converted import Converted, Images, escape, image
 from deskhand.rag.documents.office import open_archive
 
 _FURNITURE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from deskhand.errors import InputError
-from deskhand.rag.documents.converted import one_line, refuse_long_text
+from deskhand.plain_text import one_line
+from deskhand.rag.documents.converted import refuse_long_text
 
 MAX_CELLS = 500_000
 

@@ -6,7 +6,8 @@ Templates are never run. Code is left as it is written.
 import re
 
 from deskhand.errors import InputError
-from deskhand.rag.documents.converted import image, one_line
+from deskhand.plain_text import one_line
+from deskhand.rag.documents.converted import image
 
 # Every branch is bounded or cannot fail, so that unclosed marks cost linear time.
 CODE = (

@@ -10,6 +10,7 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from deskhand.errors import InputError
+from deskhand.plain_text import one_line
 from deskhand.rag.documents import front_matter, tables
 from deskhand.rag.documents.converted import (
     Converted,
@@ -18,7 +19,6 @@ from deskhand.rag.documents.converted import (
     escape,
     fenced,
     image,
-    one_line,
     rule_of,
 )
 from deskhand.rag.documents.templating import IGNORED, strip_templating

@@ -20,7 +20,7 @@ from deskhand.rag.search.text import prose
 # Part of every index's name. Raise it when old code could not read what new code writes.
 LAYOUT = "v1"
 # How passages and vectors are made. A sync rebuilds an index that was made in another way.
-RECIPE = f"{ENCODER.name}/sections-1"
+RECIPE = f"{ENCODER.name}/sections-2"
 VECTOR_SCALE = 400  # a unit vector's parts seldom pass 0.3, so this fills a byte
 
 type Scores = dict[str, float]

@@ -1,10 +1,10 @@
 """Cuts a page into passages, and prepares them for an index."""
 
-import hashlib
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from deskhand.domain.inbound import digest
 from deskhand.domain.knowledge import Document, Page
 from deskhand.errors import InputError
 from deskhand.rag.search.encoder import shared_encoder
@@ -46,8 +46,8 @@ def cut(page: Page) -> list[Cut]:
             parts[section.headings] += 1
             cuts.append(
                 Cut(
-                    id=_digest(page.path, *section.headings, str(parts[section.headings])),
-                    version=_digest(text),
+                    id=digest(page.path, *section.headings, str(parts[section.headings])),
+                    version=digest(text),
                     path=page.path,
                     title=page.title,
                     section=section.headings[-1] if section.headings else "",
@@ -95,7 +95,3 @@ def _packed(pieces: Iterable[str], joint: str, room: int) -> Iterator[str]:
 def _size(text: str) -> int:
     """Link addresses are free, up to as much again as the passage may hold."""
     return max(len(prose(text)), len(text) // 2)
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:20]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import batched
 from urllib.parse import quote
 
 from bs4 import Tag
@@ -131,8 +130,8 @@ class ConfluenceSource:
         viewer = _Viewer(self._api, Access(self._api, self._settings, pages.values()))
         listed = list(pages.values())
         # The first page goes alone, so that the others find its space's permissions known.
-        for batch in [listed[:1], *batched(listed[1:], _AT_ONCE)]:
-            for entries in events.in_parallel(viewer.entries, batch):
+        for batch in (listed[:1], listed[1:]):
+            for entries in events.in_parallel(viewer.entries, batch, _AT_ONCE):
                 found |= entries
         self._entries = {f"{self.name}/{path}": entry for path, entry in found.items()}
         return self._entries

@@ -1,6 +1,5 @@
 """What a folder and a bucket share: which files count, who may read them, and their images."""
 
-import hashlib
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -10,12 +9,13 @@ from urllib.parse import quote, unquote, urljoin
 
 from deskhand.config.sources import FileRules
 from deskhand.domain.base import Check
+from deskhand.domain.inbound import digest
 from deskhand.domain.knowledge import Audience, Document, Listing
 from deskhand.errors import DeskhandError, InputError, RefusedError
 from deskhand.rag.documents.convert import DOCUMENT_SUFFIXES, convert, naming, size_limit, suffix_of
 from deskhand.rag.documents.converted import MAX_IMAGE_BYTES, Images, rule_of
 
-CONVERSION = 2  # raised when the converters change their output, so that pages are read again
+CONVERSION = 3  # raised when the converters change their output, so that pages are read again
 _IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp"})
 _WEB_SUFFIXES = frozenset({".md", ".markdown", ".html", ".htm"})
 # Hidden and lock files, site templates, and instructions for coding agents.
@@ -27,7 +27,7 @@ _NEVER_READ = (
 
 
 def version_of(*parts: object) -> str:
-    return hashlib.sha256(repr((CONVERSION, parts)).encode()).hexdigest()[:20]
+    return digest(repr((CONVERSION, parts)))
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:

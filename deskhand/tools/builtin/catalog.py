@@ -5,14 +5,16 @@ from typing import Any
 from pydantic import Field
 
 from deskhand import events
-from deskhand.config.access import App
+from deskhand.config.access import App, names_of
 from deskhand.config.schema import Config
 from deskhand.domain.decisions import Request
 from deskhand.domain.people import TrainingStatus
 from deskhand.domain.receipts import Receipt
 from deskhand.errors import DeskhandError
-from deskhand.tools import durations, grants
-from deskhand.tools.apps import app_called, apps_named_in, called, mentions
+from deskhand.phrases import named_in
+from deskhand.plain_text import moment
+from deskhand.tools import grants
+from deskhand.tools.apps import app_called, apps_named_in, called
 from deskhand.tools.tool import Args, Context, amend, tool
 
 _LOOKED_UP = 20  # in a longer catalog, only the directory's groups say what somebody has
@@ -25,7 +27,7 @@ class CourseName(Args):
 
 
 def _courses_in(request: Request, config: Config) -> list[dict[str, Any]]:
-    named = [mention.of.name for mention in mentions(request.text, config.access.courses)]
+    named = [course.name for course in named_in(request.text, names_of(config.access.courses))]
     named += [app.training for app in apps_named_in(request.text, config) if app.training]
     return [{"course": name} for name in dict.fromkeys(named)] or [{}]
 
@@ -90,7 +92,7 @@ def _line(context: Context, app: App, state: str) -> str:
         line += texts("catalog.training", course=app.training)
     grant = grants.latest(context, app.group) if state == "active" else None
     if grant and grant.running_until:
-        line += texts("catalog.timed", until=durations.moment(grant.running_until))
+        line += texts("catalog.timed", until=moment(grant.running_until))
     elif state in ("active", "lapsed", "revoked", "unchecked"):
         line += texts(f"catalog.{state}")
     return f"- {line}"

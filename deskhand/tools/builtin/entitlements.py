@@ -14,7 +14,8 @@ from deskhand.domain.decisions import Request
 from deskhand.domain.outgoing import Offer
 from deskhand.domain.people import Entitlement
 from deskhand.domain.receipts import Outcome, Receipt
-from deskhand.tools import durations, grants
+from deskhand.plain_text import moment
+from deskhand.tools import grants
 from deskhand.tools.apps import app_called, apps_named_in, not_in_catalog
 from deskhand.tools.tool import Args, Change, Context, amend, tool
 
@@ -77,7 +78,7 @@ def _with_next_step(context: Context, app: App, now: Entitlement, receipt: Recei
     """Says when timed access ends or that it has, and offers to request what they lack."""
     texts, grant = context.texts, grants.latest(context, app.group)
     if now.state == "active" and grant and grant.running_until:
-        ending = texts("access.ending", app=app.name, until=durations.moment(grant.running_until))
+        ending = texts("access.ending", app=app.name, until=moment(grant.running_until))
         return amend(receipt, text=ending, sources=())
     if now.state != "never_granted":
         return receipt

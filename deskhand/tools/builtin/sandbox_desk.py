@@ -72,15 +72,14 @@ def start_automation(args: object, context: Context, receipt: Receipt) -> Receip
 
 def _play(system: SandboxTickets, ticket: Ticket, args: Play, context: Context) -> None:
     if args.move == "approve":
-        system.move(ticket.key, approval="approved", state="in_progress", status="In Progress")
+        system.approve(ticket.key)
         follow_up.report(context.services, ticket.key)
-    if args.move in ("approve", "deliver"):
-        system.provision(ticket, args.app)
     if args.move == "reply":
         system.write_comment(ticket.key, context.person.name, context.texts("sandbox.reply"))
+    elif args.move == "reject":
+        system.decline(ticket.key)
     else:
-        declined = {"approval": "declined"} if args.move == "reject" else {}
-        system.move(ticket.key, state="done", status="Resolved", **declined)
+        system.resolve(ticket, args.app)
     follow_up.report(context.services, ticket.key)
 
 

@@ -7,6 +7,7 @@ from deskhand.domain.outgoing import Offer
 from deskhand.domain.people import Employee
 from deskhand.domain.receipts import Receipt
 from deskhand.errors import DeskhandError, OutcomeUnknownError, RefusedError, UnavailableError
+from deskhand.plain_text import moment
 from deskhand.store.table import DAY, in_seconds
 from deskhand.tools import durations, grants
 from deskhand.tools.grants import Grant
@@ -35,7 +36,7 @@ def warn_of_expiry(args: Timed, context: Context) -> Receipt:
             context.services.employee(context.person.email)
     except RefusedError:
         return _SILENCE
-    until = durations.moment(grant.until)
+    until = moment(grant.until)
     receipt = context.receipt("checked", "access.ending", app=grant.wanted.app, until=until)
     return amend(receipt, offers=(_ask_again(context, grant, extend=True),))
 

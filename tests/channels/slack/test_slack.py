@@ -18,14 +18,14 @@ def changed(rig, in_channel=False, **event):
     return rig.double.signed(envelope)
 
 
-def test_ingress_imports_nothing_but_botocore():
+def test_ingress_imports_no_framework():
     script = (
         "import sys, botocore.session, botocore.config; before = set(sys.modules);"
         "import deskhand.channels.slack.ingress;"
         "print(*{m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     imported = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert set(imported.split()) - {"botocore"} == {"deskhand"}
+    assert set(imported.split()) - {"botocore"} == {"cachetools", "deskhand"}
 
 
 def test_the_challenge_is_echoed(rig):
