@@ -51,13 +51,15 @@ NEEDS = {
         sections=("sources",), reads=("models/", "index/", "documents/"), writes=("index/",)
     ),
     "tools": Needs(
-        invokes=("rag",),
+        invokes=("rag", "tools"),  # itself, to share out its timers
         ports=_EVERY_PORT,
         sections=("model", "mcp"),
         reads=("attachments/",),
         starts_workflows=True,
     ),
-    "approval": Needs(ports=("directory", "mail", "sms"), resumes_workflows=True),
+    "approval": Needs(
+        invokes=("approval",), ports=("directory", "mail", "sms"), resumes_workflows=True
+    ),
     "report": Needs(
         ports=("tickets", "incidents", "mail"),
         table=("GetItem", "PutItem", "DeleteItem", "Query", "Scan"),

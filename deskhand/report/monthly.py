@@ -11,6 +11,12 @@ from deskhand.report.review import Evidence, review
 from deskhand.store.table import DAY, Key, Record, in_seconds
 from deskhand.wiring import Wiring
 
+_TIME_TO_STOP = 180  # seconds, for the searches under way and the mail
+
+
+class _OutOfTimeError(Exception):
+    pass
+
 
 def mail_last_month(wired: Wiring) -> int:
     """Returns how many were mailed. A second run mails only those whom the first could not."""
@@ -22,16 +28,11 @@ def mail_last_month(wired: Wiring) -> int:
     if not mail or not due:
         events.emit("REPORT_SKIPPED", reason="nobody to mail" if mail else "no mail connector")
         return 0
-    document = account(
-        review(wired, Evidence.of(wired, period), period, now, lambda *_: None), config
-    )
-    command = f"deskhand report --from {period.first} --to {period.last}"
-    text, html = render.mail(document, f"For the charts, the cases and the method, run: {command}")
-    mailed, failures = 0, []
+    letter, mailed, failures = _letter(wired, period, now), 0, []
     for to in due:
         if wired.table.save(claims[to], Record(owner=to, expires=in_seconds(40 * DAY))):
             try:
-                mail.send(to, document.title, text, html)
+                mail.send(to, *letter)
                 mailed += 1
             except DeskhandError as error:
                 failures.append(error)
@@ -41,3 +42,22 @@ def mail_last_month(wired: Wiring) -> int:
     if failures:
         raise failures[0]
     return mailed
+
+
+def _letter(wired: Wiring, period: Period, now: float) -> tuple[str, str, str]:
+    """The subject, the text and the HTML."""
+    command = f"deskhand report --from {period.first} --to {period.last}"
+    try:
+        reviewed = review(wired, Evidence.of(wired, period), period, now, _watch_the_clock)
+    except _OutOfTimeError:
+        events.emit("REPORT_TOO_LARGE")
+        text = f"There are more records than a function can read in time. To get it, run: {command}"
+        return f"The help desk report for {period.name} could not be made", text, ""
+    document = account(reviewed, wired.config)
+    closing = f"For the charts, the cases and the method, run: {command}"
+    return document.title, *render.mail(document, closing)
+
+
+def _watch_the_clock(stage: str, done: int, total: int) -> None:
+    if events.seconds_left() < _TIME_TO_STOP:
+        raise _OutOfTimeError

@@ -9,7 +9,7 @@ from deskhand.approval import replies, steps, watch
 from deskhand.domain.calls import ForApproval
 from deskhand.domain.steps import AnyStep
 from deskhand.invocation import running, serving, stepping
-from deskhand.store.timers import Timers
+from deskhand.store.timers import Tick, Timers
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> Any:
@@ -27,8 +27,8 @@ def handler(event: dict[str, Any], context: LambdaContext) -> Any:
         return None
     if "tick" in event:
         with running(context):
-            timers = Timers(services.table, "approval")
-            return timers.run_due(lambda work: watch.run_timer(services, work), event.get("now"))
+            timers, tick = Timers(services.table, "approval"), Tick.model_validate(event)
+            return timers.run_due(lambda work: watch.run_timer(services, work), tick)
     asked = remote.parse(ForApproval, event)
     with serving(context, asked):
         return remote.respond(asked, lambda reply: replies.handle(services, reply))

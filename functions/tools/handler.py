@@ -8,7 +8,7 @@ from deskhand import remote, wiring
 from deskhand.domain.calls import Act, FollowUp, ForTools
 from deskhand.domain.steps import Run
 from deskhand.invocation import answers_checks, running, serving, stepping
-from deskhand.store.timers import Timers
+from deskhand.store.timers import Tick, Timers
 from deskhand.tools import follow_up, loop, steps
 from deskhand.tools.builtin.outages import watch_outages
 
@@ -24,9 +24,9 @@ def handler(event: dict[str, Any], context: LambdaContext) -> Any:
             return steps.run_step(gate, step, case)
     if "tick" in event:
         with running(context):
-            timers = Timers(wired.table, "tools")
-            timers.run_due(lambda work: steps.run_due(gate, work), event.get("now"))
-            return watch_outages(wired.services)
+            tick = Tick.model_validate(event)
+            Timers(wired.table, "tools").run_due(lambda work: steps.run_due(gate, work), tick)
+            return None if tick.share else watch_outages(wired.services)
     asked = remote.parse(ForTools, event)
     with serving(context, asked):
         if isinstance(asked, FollowUp):

@@ -11,6 +11,7 @@ import pytest
 from botocore.client import BaseClient
 
 import deskhand.report
+from deskhand import events
 from deskhand.cli.main import main
 from deskhand.connectors.sandbox.company import new_account
 from deskhand.connectors.sandbox.messages import SandboxMail
@@ -250,6 +251,15 @@ def test_the_monthly_mail_goes_once_to_the_admins(desk):
     [mail] = desk.sent("email")
     assert mail.to == "admin@abc.example"
     assert mail.subject.endswith(Period.month_before(day_of(time.time())).name)
+    assert "deskhand report --from" in mail.text
+
+
+def test_a_month_too_large_for_the_function_is_not_passed_over_in_silence(desk):
+    desk.person().says(CARRY_OVER)
+    with events.scoped(events.Scope(deadline=time.time() + 60)):
+        assert mail_last_month(desk.stack.wired) == 1
+    [mail] = desk.sent("email")
+    assert "could not be made" in mail.subject
     assert "deskhand report --from" in mail.text
 
 

@@ -7,6 +7,8 @@ import pytest
 from deskhand.connectors.sandbox.people import SandboxDirectory
 from deskhand.domain.people import Entitlement
 from deskhand.errors import RefusedError
+from deskhand.local import lambdas
+from deskhand.store import timers
 
 TWO_DAYS = "I need Lucidchart for two days"
 GROUP = "app-lucidchart"
@@ -132,3 +134,17 @@ def test_access_that_ran_out_is_not_restored_as_if_it_had_lapsed(desk, employee)
     employee.says("I can't get into Figma")
     assert "Request Figma" in employee.last.buttons
     assert employee.account.apps["Figma"].state == "lapsed"
+
+
+def test_more_timers_than_one_run_takes_are_shared_out_and_each_runs_once(desk, monkeypatch):
+    people = [desk.person(name) for name in ("employee", "manager", "hr", "admin", "newhire")]
+    for person in people:
+        person.says(TWO_DAYS)
+    runs, invoke = [], lambdas.invoke
+    monkeypatch.setattr(lambdas, "invoke", lambda *call: runs.append(call[0]) or invoke(*call))
+    monkeypatch.setattr(timers, "_IN_ONE_RUN", 3)
+    desk.tick(after(48.1))
+    assert runs.count("tools") >= 4
+    assert [has(person) for person in people] == [False] * 5
+    assert [person.heard.count("has ended") for person in people] == [1] * 5
+    assert [person.last.text.count("has ended") for person in people] == [1] * 5

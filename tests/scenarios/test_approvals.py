@@ -5,6 +5,7 @@ import time
 import pytest
 
 from deskhand.domain.decisions import Request, RouterDecision
+from deskhand.store import timers
 
 HOUR = 3600
 REQUEST = "I need a second monitor."
@@ -150,3 +151,11 @@ def test_a_wait_can_be_ended_after_its_workflow_has_left_the_config(desk, who, b
     desk.stack.publish(config.model_copy(update={"workflows": others}))
     desk.person(who).presses(button)
     assert told in desk.person().heard.lower()
+
+
+def test_reminders_are_shared_out_when_many_fall_due(desk, monkeypatch):
+    for name in ("employee", "hr", "admin"):
+        desk.person(name).says(REQUEST)
+    monkeypatch.setattr(timers, "_IN_ONE_RUN", 2)
+    desk.tick(time.time() + 25 * HOUR)
+    assert desk.person("manager").heard.count("Reminder") == 3
