@@ -2,6 +2,8 @@
 
 import time
 
+from pydantic import BaseModel
+
 from deskhand.domain.base import Frozen
 from deskhand.domain.decisions import Exchange, RouterDecision, ToolCall
 from deskhand.domain.inbound import Address, Said
@@ -95,7 +97,7 @@ class Thread(Record):
         self.last_post, self.completes, self.relays, self.walking = None, None, "", False
 
 
-class Delivery(Record):
+class Delivery(BaseModel, defer_build=True):
     outgoing: Outgoing
     parts: list[Reply]
     post_ids: list[str] = []
