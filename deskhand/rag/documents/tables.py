@@ -1,5 +1,6 @@
 """Grids of cells as Markdown tables whose first row is the real header."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -95,7 +96,7 @@ def _lines(rows: list[Row]) -> Iterator[str]:
         kept.append(column)
     header, *body = (list(row) for row in zip(*kept, strict=True))
     names = [[cell] for cell in header]
-    if len(body) > 1 and _continues(header, body[0]):
+    if len(body) > 1 and _continues(header, *body[:2]):
         names = [list(pair) for pair in zip(header, body.pop(0), strict=True)]
     yield _line(_paragraph(name) for name in names)
     yield _line("---" for _ in names)
@@ -105,10 +106,18 @@ def _lines(rows: list[Row]) -> Iterator[str]:
         yield _line(cell.text if cell else "" for cell in row)
 
 
-def _continues(header: Row, below: Row) -> bool:
-    """A header of two rows has a cell over several columns, and its first cell is not repeated."""
-    spans = sum(map(bool, header)) > len(_distinct(header))
-    return spans and (below[0] is None or below[0] is header[0] or header[0] is None)
+def _continues(header: Row, below: Row, third: Row) -> bool:
+    """A header of two rows has a cell over several columns. The row below it does not repeat the
+    first cell, or has words where the figures start a row further down."""
+    spanned = [at for at, cell in enumerate(header) if cell and header.count(cell) > 1]
+    if spanned and (below[0] is None or below[0] is header[0] or header[0] is None):
+        return True
+    named = all(below[at] and not _is_figure(below[at]) for at in spanned)
+    return named and any(_is_figure(third[at]) for at in spanned)
+
+
+def _is_figure(cell: Cell | None) -> bool:
+    return bool(cell and re.match(r"\W{0,3}\d", cell.text))
 
 
 def _line(texts: Iterable[str]) -> str:

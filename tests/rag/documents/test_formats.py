@@ -258,3 +258,22 @@ def test_a_number_keeps_its_worth_and_its_units(number, number_format, shown):
     book = workbook([["What", "Amount"], ["Limit", number]])
     book.active["B2"].number_format = number_format
     assert blocks("a.xlsx", saved(book)) == [f"What: Limit; Amount: {shown}"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        (
+            [["Where", "Leave"], ["Country", "Paid", "Unpaid"], ["France", 25, 10]],
+            "Where Country: France; Leave Paid: 25; Leave Unpaid: 10",
+        ),
+        (
+            [["Team", "Contacts"], ["IT", "Ada", "Omar"], ["HR", "Hana", "Lee"]],
+            "Team: HR; Contacts: Hana; Contacts: Lee",
+        ),
+    ],
+)
+def test_names_under_a_merged_header_go_with_their_figures(rows, last):
+    book = workbook(rows)
+    book.active.merge_cells("B1:C1")
+    assert blocks("a.xlsx", saved(book))[-1] == last
