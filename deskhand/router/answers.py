@@ -34,16 +34,9 @@ def answer_all(visit: Visit, requests: Sequence[Request]) -> list[Request]:
         elif isinstance(result, ModelRefusedError):
             refused.append(Request(route="human", text=request.text))
         else:
-            why = (
-                "stopped"
-                if stopped
-                else "unknown"
-                if isinstance(result, Answered)
-                else "search_down"
-            )
-            visit.say(
-                visit.texts(f"answer.{why}"), visit.person_offer(request.text), personal=False
-            )
+            why = "unknown" if isinstance(result, Answered) else "search_down"
+            text = visit.texts("answer.stopped" if stopped else f"answer.{why}")
+            visit.say(text, visit.person_offer(request.text), personal=False)
     return refused
 
 

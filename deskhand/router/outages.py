@@ -27,9 +27,8 @@ def absorbs(visit: Visit, request: Request) -> bool:
     if not outage or outage.ended:
         return False
     if outage.id == visit.turn.id:
-        for reporter, address in outages.count(
-            service, email, visit.address, visit.turn.at
-        ).items():
+        reporters = outages.count(service, email, visit.address, visit.turn.at)
+        for reporter, address in reporters.items():
             outages.subscribe(outage, reporter, address)
         outage = raise_incident(visit, outage)
     outages.subscribe(outage, email, visit.address)

@@ -31,13 +31,19 @@ def walk(visit: Visit, place: Walk) -> None:
         return visit.say(texts("walk.changed"), visit.person_offer(""))
     if len(guides) > 1:
         offers = [
-            Offer(id=f"option{number}", label=guide.section, action=_at(place, guide, 0))
-            for number, guide in enumerate(guides[:_MAX_BUTTONS])
+            Offer(id=_name_of(guide, guides), label=guide.section, action=_at(place, guide, 0))
+            for guide in guides[:_MAX_BUTTONS]
         ]
         return _show(visit, page, Reply(text=texts("walk.which")), offers)
     if place.stuck:
         return _hand_off(visit, page, guides[0], place.step)
     return _show_step(visit, page, guides[0], place)
+
+
+def _name_of(guide: Guide, guides: list[Guide]) -> str:
+    """By its platform where that tells it apart, so that typing "a Mac" chooses it."""
+    alone = guide.platform and [other.platform for other in guides].count(guide.platform) == 1
+    return f"platform_{guide.platform}" if alone else f"option{_version(guide)[:8]}"
 
 
 def _show_step(visit: Visit, page: Guides, guide: Guide, place: Walk) -> None:

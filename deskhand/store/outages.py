@@ -45,11 +45,8 @@ class Outages:
 
     def count(self, service: str, email: str, address: Address, at: float) -> dict[str, Address]:
         """Count a report. Returns the recent reporters if they now amount to an outage."""
-        settings, partition, now = (
-            self.config.outages,
-            f"reports#{service.casefold()}",
-            int(at // 60),
-        )
+        settings, now = self.config.outages, int(at // 60)
+        partition = f"reports#{service.casefold()}"
         blank = Minute(expires=int(at) + 3 * _HOUR)
         self.table.change(
             Minute,

@@ -214,6 +214,13 @@ def test_being_stuck_in_a_guide_hands_off_with_the_step_and_what_was_done(desk):
     assert filed.description.index(second) < filed.description.index(first)
 
 
+def test_a_guides_platform_can_be_typed(desk):
+    employee = desk.person()
+    employee.says("How do I install Docker?")
+    assert "Which of these" in employee.presses("Walk me through it")
+    assert "Self Service" in employee.says("I'm on a Mac")
+
+
 def test_a_walkthrough_is_offered_only_when_the_answer_is_about_its_steps(desk):
     desk.person().says("What is the VPN policy?")
     assert "Walk me through it" not in desk.person().last.buttons
