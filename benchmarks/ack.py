@@ -2,13 +2,22 @@
 
 import json
 import os
+import platform
 import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
+from zipfile import ZipFile
 
 from benchmarks.measuring import compare, process
+from deskhand import topology
+from deskhand.config.load import load
+from deskhand.paths import ROOT
+from infra.bundling import bundles
 from tests.doubles.server import Double, Response, route
 from tests.doubles.slack import SlackDouble
+from tests.infra.setups import EVERYTHING, write_folder
 
 _OURS = """\
 import json, sys
@@ -27,8 +36,20 @@ class Amazon(Double):
         return Response(202)
 
 
+@contextmanager
+def deployed_ingress():
+    """The function's own zip, unpacked, with every feature configured."""
+    [ours] = (name for name, machine in bundles.MACHINES.items() if machine == platform.machine())
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        config = load(write_folder(folder, f'{EVERYTHING}[deploy]\narchitecture = "{ours}"'))
+        built = bundles.build({"ingress": topology.FUNCTIONS["ingress"].handler}, config, folder)
+        ZipFile(built["ingress"].zip).extractall(folder / "task")
+        yield folder / "task"
+
+
 def run(options):
-    with Amazon() as amazon, SlackDouble() as slack:
+    with Amazon() as amazon, SlackDouble() as slack, deployed_ingress() as task:
         slack.add_person("ada@abc.example")
         env = {
             **os.environ,
@@ -37,19 +58,18 @@ def run(options):
             "DESKHAND_STACK": "deskhand",
         }
         env.pop("PYTHONDONTWRITEBYTECODE", None)
+        ours = [sys.executable, "-c", _OURS]  # which imports from the working folder first
         contenders = {
-            "fetching its secret": ([sys.executable, "-c", _OURS], env),
-            "given its secret, as Bolt is": (
-                [sys.executable, "-c", _OURS],
-                env | slack.environment,
-            ),
-            "bolt": ([options.peers, Path(__file__).parent / "baselines/bolt_ack.py"], env),
+            "fetching its secret": (ours, env, task),
+            "given its secret, as Bolt is": (ours, env | slack.environment, task),
+            "fetching it, from the checkout": (ours, env, ROOT),
+            "bolt": ([options.peers, Path(__file__).parent / "baselines/bolt_ack.py"], env, ROOT),
         }
         times = {name: [] for name in contenders}
-        for _ in range(15):
-            for name, (command, variables) in contenders.items():
+        for _ in range(31):
+            for name, (command, variables, folder) in contenders.items():
                 event = json.dumps(slack.message_event("ada@abc.example", "hello"))
-                times[name].append(process(*command, event, env=variables).seconds)
+                times[name].append(process(*command, event, env=variables, cwd=folder).seconds)
     bolt = median(times.pop("bolt"))
     for name, seconds in times.items():
         compare(f"Acknowledgement, {name}", median(seconds), bolt)
