@@ -49,3 +49,4 @@ class Comment(Frozen):
     text: str
     at: datetime
     ours: bool  # written through deskhand
+    by_requester: bool = False  # from their own account, since an agent can share their name

@@ -7,7 +7,6 @@ from deskhand import events
 from deskhand.config.catalog import Texts, quoted
 from deskhand.domain.inbound import Address
 from deskhand.domain.outgoing import Note, Outgoing
-from deskhand.domain.people import Employee
 from deskhand.domain.replies import Reply
 from deskhand.domain.tickets import Comment, Ticket
 from deskhand.errors import RefusedError
@@ -46,7 +45,7 @@ def report(services: Services, key: str) -> None:
         return
     filed = services.table.get(Filed, filed_key(owner.email, ticket.reference))
     told = services.table.get(Reported, _key(ticket)) or Reported()
-    news = dict(_replies(services, system, ticket, owner, filed))
+    news = dict(_replies(services, system, ticket, filed))
     news |= _outcome(services, ticket, filed)
     direct = services.outbox.address_of(owner.email, filed.address if filed else None)
     for name in [name for name in news if name not in told.news]:
@@ -83,12 +82,12 @@ def relayed(ticket: Ticket, comment: Comment, texts: Texts) -> Outgoing:
 
 
 def _replies(
-    services: Services, system: Tickets, ticket: Ticket, owner: Employee, filed: Filed | None
+    services: Services, system: Tickets, ticket: Ticket, filed: Filed | None
 ) -> Iterator[tuple[str, Outgoing]]:
     # A ticket that was filed elsewhere may have a long past, which is not news.
     since = 0 if filed else time.time() - DAY
     for comment in system.comments(ticket.key):
-        theirs = comment.ours or comment.author == owner.name
+        theirs = comment.ours or comment.by_requester
         if not theirs and comment.text.strip() and comment.at.timestamp() >= since:
             yield f"reply {comment.id}", relayed(ticket, comment, services.texts)
 

@@ -83,6 +83,20 @@ def test_lists_are_whole_and_newest_first(tickets):
     assert tickets.created_between(now() - 2 * hour, now() - hour) == []
 
 
+@real
+@pytest.mark.parametrize("hides_email", [False, True])
+def test_a_namesakes_comment_is_not_the_requesters(desk, tickets, hides_email):
+    key = tickets.create(draft()).key
+    desk.person(ERIN.email).hides_email = hides_email
+    namesake = desk.add_person("agent2@abc.example", ERIN.name, hides_email=hides_email)
+    desk.write(key, ERIN.email, "Any news?", public=True)
+    desk.write(key, namesake.email, "It ships today.", public=True)
+    assert [(c.author, c.text, c.by_requester) for c in tickets.comments(key)] == [
+        (ERIN.name, "Any news?", True),
+        (ERIN.name, "It ships today.", False),
+    ]
+
+
 def test_comments_say_whose_they_are(desk, tickets):
     key = tickets.create(draft()).key
     desk.reply(key, "Which laptop?")

@@ -104,6 +104,15 @@ def test_their_own_comment_and_cancellation_do_not_come_back_as_news(desk):
     assert len(employee.seen) == before
 
 
+def test_a_reply_from_an_agent_of_the_same_name_is_passed_on(desk):
+    employee = desk.person()
+    desk.connectors.tickets.write_comment(
+        file(desk), employee.account.person.name, "It ships today."
+    )
+    webhook(desk, KEY)
+    assert "It ships today." in employee.heard
+
+
 def test_nobody_retypes_anything(desk):
     manager, agent = desk.person("manager"), desk.person("helpdesk")
     manager.says("I want to talk to a person.")

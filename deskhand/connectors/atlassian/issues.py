@@ -70,15 +70,9 @@ class Issues(ABC):
 
     def comments(self, key: str) -> list[Comment]:
         options = "&orderBy=created&expand=properties"
+        reporter = self.site.get(path_of(key), {"fields": "reporter"})["fields"].get("reporter")
         return [
-            Comment(
-                id=comment["id"],
-                author=(comment.get("author") or {}).get("displayName", "The help desk"),
-                text=adf.plain_text(comment["body"]),
-                at=datetime.fromisoformat(comment["created"]),
-                ours=(comment.get("author") or {}).get("accountId") == self.site.me
-                and any(item["key"] == stamps.PROPERTY for item in comment.get("properties") or []),
-            )
+            self._comment(comment, (reporter or {}).get("accountId"))
             for comment in self.site.jira_list(f"{path_of(key)}/comment", "comments", options)
             if comment.get("jsdPublic") is True and not comment.get("visibility")
         ]
@@ -149,6 +143,19 @@ class Issues(ABC):
         path = f"{JIRA}/search/jql"
         pages = self.site.pages(path, query, next_link=lambda p: _following(path, query, p.body))
         return ticketing.newest_first(self._ticket(i) for page in pages for i in page["issues"])
+
+    def _comment(self, comment: Any, reporter: str | None) -> Comment:
+        author = comment.get("author") or {}
+        our_account = author.get("accountId") == self.site.me
+        stamped = any(item["key"] == stamps.PROPERTY for item in comment.get("properties") or [])
+        return Comment(
+            id=comment["id"],
+            author=author.get("displayName", "The help desk"),
+            text=adf.plain_text(comment["body"]),
+            at=datetime.fromisoformat(comment["created"]),
+            ours=our_account and stamped,
+            by_requester=bool(reporter) and author.get("accountId") == reporter and not our_account,
+        )
 
     def _ticket(self, issue: Any) -> Ticket:
         fields = issue["fields"]

@@ -31,6 +31,11 @@ class Records:
         who = self.layout.requester_field
         self.fields = f"{_FIELDS},{who},{who}.email,{who}.user_name"
 
+    def caller_login(self, row: Row) -> str:
+        """Empty when the caller is nobody, or our own account."""
+        login = value(row, f"{self.layout.requester_field}.user_name").lower()
+        return "" if login == self._settings.username.lower() else login
+
     def ticket(self, row: Row) -> Ticket:
         us, who = self._settings.username.lower(), self.layout.requester_field
         ours = value(row, "sys_created_by").lower() == us

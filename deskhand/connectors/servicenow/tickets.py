@@ -105,7 +105,8 @@ class ServiceNowTickets:
         # Without the right to read the journal it comes back empty, but the row still shows it.
         if not entries and client.label(row, "comments").strip():
             raise RefusedError(f"ServiceNow does not let us read the comments of {table.table}.")
-        return sorted(map(self._comment, entries), key=lambda comment: comment.at)
+        comments = (self._comment(entry, table.caller_login(row)) for entry in entries)
+        return sorted(comments, key=lambda comment: comment.at)
 
     def comment(self, key: str, author: Employee, text: str) -> None:
         self._add_comment(*self._existing(key), f"{ticketing.named(author)} wrote:\n\n{text}")
@@ -178,7 +179,7 @@ class ServiceNowTickets:
         if client.label(changed, "comments") == before:
             raise RefusedError(f"ServiceNow does not let us comment on {key}.")
 
-    def _comment(self, entry: Row) -> Comment:
+    def _comment(self, entry: Row, caller: str) -> Comment:
         login, text = value(entry, "sys_created_by"), value(entry, "value")
         ours = login.lower() == self._settings.username.lower() and text.endswith(_SIGNATURE)
         return Comment(
@@ -187,6 +188,7 @@ class ServiceNowTickets:
             text=client.readable(text.removesuffix(_SIGNATURE) if ours else text),
             at=client.moment(entry, "sys_created_on"),
             ours=ours,
+            by_requester=bool(caller) and login.lower() == caller,
         )
 
     def _look_up_name(self, login: str) -> str:
