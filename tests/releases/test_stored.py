@@ -59,10 +59,9 @@ def stored(request):
 
 
 @pytest.fixture
-def desk(stored, open_desk, monkeypatch, tmp_path):
+def desk(stored, time_machine, open_desk, tmp_path):
     """Today's code on that release's tables, a minute after it wrote them."""
-    clock, behind = time.time, time.time() - stored["at"][0] - 60
-    monkeypatch.setattr(time, "time", lambda: clock() - behind)
+    time_machine.move_to(stored["at"][0] + 60)
     (tmp_path / "allowance.md").write_text(PAGE.format(450))
     desk = open_desk("web", sources=[{"kind": "folder", "path": str(tmp_path)}])
     for table in TABLES:
