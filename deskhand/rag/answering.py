@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 from deskhand import events
 from deskhand.domain import calls
@@ -56,17 +57,9 @@ class Rag:
         answer = ground(draft, read, question).model_copy(update={"ranked": ranked})
         cited = [source.passage for source in answer.sources]
         events.emit("ANSWER", cited=cited, quoted=answer.quoted, restricted=answer.restricted)
-        steps = (p.source for p in passages if p.id in cited and self._leads_to_steps(p, asked))
+        guides = cache(partial(self._guides, principals=asked.principals))
+        steps = (p.source for p in passages if p.id in cited and _leads_to_steps(p, guides(p.path)))
         return calls.Answered(answer=answer, guide=next(steps, None))
-
-    def _leads_to_steps(self, passage: Passage, asked: calls.AnswerQuestion) -> bool:
-        """Whether it is part of a procedure, or opens a page that has one."""
-        page = self._guides(passage.path, asked.principals)
-        return any(
-            passage.section in ("", passage.title, guide.section)
-            or any(step.text and step.text.splitlines()[-1] in passage.text for step in guide.steps)
-            for guide in (page.guides if page else ())
-        )
 
     def _search(self, question: str, principals: frozenset[str], limit: int) -> list[Passage]:
         passages = self.library.search(question, principals, limit)
@@ -85,3 +78,12 @@ class Rag:
             restricted=page.audience != EVERYONE,
             guides=tuple(guides_in(page.markdown)),
         )
+
+
+def _leads_to_steps(passage: Passage, page: calls.Guides | None) -> bool:
+    """Whether it is part of a procedure, or opens a page that has one."""
+    return any(
+        passage.section in ("", passage.title, guide.section)
+        or any(step.text and step.text.splitlines()[-1] in passage.text for step in guide.steps)
+        for guide in (page.guides if page else ())
+    )

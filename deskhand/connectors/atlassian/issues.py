@@ -70,12 +70,12 @@ class Issues(ABC):
 
     def comments(self, key: str) -> list[Comment]:
         options = "&orderBy=created&expand=properties"
+        found = self.site.jira_list(f"{path_of(key)}/comment", "comments", options)
+        public = [c for c in found if c.get("jsdPublic") is True and not c.get("visibility")]
+        if not public:
+            return []
         reporter = self.site.get(path_of(key), {"fields": "reporter"})["fields"].get("reporter")
-        return [
-            self._comment(comment, (reporter or {}).get("accountId"))
-            for comment in self.site.jira_list(f"{path_of(key)}/comment", "comments", options)
-            if comment.get("jsdPublic") is True and not comment.get("visibility")
-        ]
+        return [self._comment(comment, (reporter or {}).get("accountId")) for comment in public]
 
     def comment(self, key: str, author: Employee, text: str) -> None:
         self.add_comment(key, f"{ticketing.named(author)} wrote:\n\n{text}")
