@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -12,12 +11,11 @@ from zipfile import ZipFile
 
 from benchmarks.measuring import compare, process
 from deskhand import topology
-from deskhand.config.load import load
 from deskhand.paths import ROOT
 from infra.bundling import bundles
 from tests.doubles.server import Double, Response, route
 from tests.doubles.slack import SlackDouble
-from tests.infra.setups import EVERYTHING, write_folder
+from tests.infra.setups import everything_for_this_machine
 
 _OURS = """\
 import json, sys
@@ -39,10 +37,9 @@ class Amazon(Double):
 @contextmanager
 def deployed_ingress():
     """The function's own zip, unpacked, with every feature configured."""
-    [ours] = (name for name, machine in bundles.MACHINES.items() if machine == platform.machine())
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        config = load(write_folder(folder, f'{EVERYTHING}[deploy]\narchitecture = "{ours}"'))
+        config = everything_for_this_machine(folder)
         built = bundles.build({"ingress": topology.FUNCTIONS["ingress"].handler}, config, folder)
         ZipFile(built["ingress"].zip).extractall(folder / "task")
         yield folder / "task"

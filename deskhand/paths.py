@@ -30,3 +30,8 @@ def writing(place: Path) -> Iterator[None]:
         raise InputError(
             f"{error.filename or place} cannot be written: {error.strerror}."
         ) from error
+
+
+def make_folder(folder: Path) -> None:
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)

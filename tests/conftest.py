@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
@@ -47,6 +48,18 @@ def opensearch_url():
     return url
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if not (program := next(found, None)):
+        pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
 @pytest.fixture
 def open_desk():
     """Starts the whole product; see `running_desk` for the arguments."""
@@ -63,6 +76,6 @@ def desk(open_desk):
 
 @pytest.fixture
 def model():
-    from tests.support.model import ScriptedModel
+    from deskhand.drill.model import ScriptedModel
 
     return ScriptedModel()

@@ -22,6 +22,7 @@ from deskhand.inbox import MAX_MESSAGE_CHARACTERS
 from deskhand.local.stack import LocalStack
 from deskhand.operations.setup import load
 from deskhand.paths import writing
+from deskhand.plain_text import one_line
 from deskhand.redaction import redact
 from deskhand.router.answers import consult, lookups_in, wording
 from deskhand.router.desk import Desk
@@ -148,7 +149,7 @@ def _score_answers(rows: list[Question], results: list[dict[str, Any]]) -> Score
 
 def _holds(result: dict[str, Any], phrases: list[str]) -> bool:
     def plain(text: str) -> str:
-        return " ".join(text.replace("\n>", " ").casefold().split())
+        return one_line(text.replace("\n>", " ").casefold())
 
     found = any(plain(phrase) in plain(result["text"]) for phrase in phrases)
     return found and result["answered"] and len(result["text"]) <= _BRIEF

@@ -16,6 +16,7 @@ from deskhand.config.search import SearchSettings
 from deskhand.deploy.stack import explained
 from deskhand.errors import InputError
 from deskhand.operations.setup import load
+from deskhand.paths import make_folder
 from deskhand.report import render
 from deskhand.report.account import account
 from deskhand.report.coverage import Progress
@@ -42,7 +43,7 @@ def report(options: Namespace) -> None:
         except InputError as error:
             raise InputError(f"{error} To see a report now, add --sample.") from error
         config, evidence = running.config, Evidence.of(running, period)
-    render.make_folder(options.out)
+    make_folder(options.out)  # before the work, so that a wrong folder costs no minutes
     wired = _with_own_index(config)
     with _progress() as progress, explained("read the desk's records"):
         reviewed = review(wired, evidence, period, now, progress)
@@ -53,7 +54,7 @@ def report(options: Namespace) -> None:
 
 def preview(options: Namespace) -> None:
     config, file, now = load(options.folder, options.kb), options.file, time.time()
-    render.make_folder(options.out)
+    make_folder(options.out)
     cautions = []
     if options.sample:
         file = options.out / "sample-tickets.csv"

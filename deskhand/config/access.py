@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from string import Formatter
 from typing import Annotated, Literal, Self
 
 from pydantic import PositiveFloat, StringConstraints, model_validator
 
 from deskhand.config.base import Domain, Section
-from deskhand.config.catalog import placeholders
+from deskhand.config.catalog import has_format, placeholders
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Group = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -83,6 +82,6 @@ class AccessSettings(Section):
             raise ValueError(f"summary must hold {{{min(missing)}}}")
         if unknown := used - needed - {"name", "email"}:
             raise ValueError(f"summary has no {{{min(unknown)}}} to fill in")
-        if any(spec or conversion for _, _, spec, conversion in Formatter().parse(self.template)):
+        if has_format(self.template):
             raise ValueError("summary takes plain placeholders, with no format")
         return self

@@ -52,6 +52,11 @@ def placeholders(template: str) -> set[str]:
     return {name for _, name, _, _ in Formatter().parse(template) if name is not None}
 
 
+def has_format(template: str) -> bool:
+    """Whether a placeholder holds more than its name, as {count:d} does."""
+    return any(spec or conversion for _, _, spec, conversion in Formatter().parse(template))
+
+
 def quoted(text: str) -> str:
     """Somebody's own words, set apart so that they cannot pass for ours."""
     return "\n".join(f"> {line}" for line in text.strip().splitlines())

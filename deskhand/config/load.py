@@ -5,12 +5,11 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from string import Formatter
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from deskhand.config.catalog import flatten, placeholders
+from deskhand.config.catalog import flatten, has_format, placeholders
 from deskhand.config.mcp import PORTS, server_behind
 from deskhand.config.schema import Config
 from deskhand.config.workflow_rules import faults_in
@@ -130,7 +129,7 @@ def _check_rewording(key: str, text: object, config: Config) -> None:
         unknown = placeholders(text) - placeholders(original) - set(config.texts.values)
     except ValueError as error:
         raise InputError(f"texts.toml: {key}: {error}. Write a brace as {{{{ or }}}}.") from error
-    if any(spec or conversion for _, _, spec, conversion in Formatter().parse(text)):
+    if has_format(text):
         raise InputError(f"texts.toml: {key}: write only a name between braces.")
     if unknown:
         raise InputError(f"texts.toml: {key}: this text has no {{{min(unknown)}}} to fill in.")

@@ -13,6 +13,7 @@ from deskhand.domain.base import Check
 from deskhand.domain.inbound import digest
 from deskhand.domain.people import Employee, TrainingStatus
 from deskhand.errors import UnavailableError
+from deskhand.plain_text import one_line
 from deskhand.store.table import DAY, Key, Record, Table
 
 _PAGE_SIZE = 500
@@ -135,7 +136,7 @@ def _module_status(rows: list[Any]) -> TrainingStatus:
 
 
 def _plain(name: str | None) -> str:
-    return " ".join((name or "").split()).casefold()
+    return one_line(name or "").casefold()
 
 
 def _hashed(email: str) -> str:

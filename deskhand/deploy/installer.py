@@ -8,14 +8,11 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from deskhand import aws
 from deskhand.deploy import bucket, syncing
 from deskhand.environment import CONFIG_KEY, variable
-
-if TYPE_CHECKING:
-    from aws_lambda_powertools.utilities.typing import LambdaContext
 
 type Event = dict[str, Any]
 
@@ -25,16 +22,14 @@ INDEX_FORMAT = "the index format"  # in the blueprint
 _LAST_REINDEX_STARTS_AFTER = 40 * 60  # CloudFormation waits for an hour
 
 
-def handler(event: Event, context: "LambdaContext") -> None:
+def handler(event: Event, context: object) -> None:
     step = event["ResourceProperties"]["Step"]
     event.setdefault("FirstSeen", time.time())
     try:
         if event["RequestType"] == "Delete" or _STEPS[step](event):
             return _respond(event, "SUCCESS")
         # This invocation is running out of time, so another takes over the request.
-        aws.client("lambda").invoke(
-            FunctionName=context.function_name, InvocationType="Event", Payload=json.dumps(event)
-        )
+        aws.start("installer", event)
     except Exception as error:  # with no answer, CloudFormation would wait for an hour
         _respond(event, "FAILED", f"{type(error).__name__}: {error}")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from deskhand.errors import InputError
-from deskhand.paths import ROOT, writing
+from deskhand.paths import ROOT, make_folder
 
 _EXTRA = ("aws_cdk", "constructs", "uv")
 
@@ -31,8 +31,7 @@ def synthesise(
     folder: Path, out: Path, sandbox: bool, account: str = "", region: str = ""
 ) -> list[Path]:
     """Returns the templates."""
-    with writing(out):
-        out.mkdir(parents=True, exist_ok=True)
+    make_folder(out)
     assembly = infra("app").build(folder, out, sandbox, account, region).synth()
     return [Path(stack.template_full_path) for stack in assembly.stacks]
 

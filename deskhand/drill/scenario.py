@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from deskhand.domain.base import Frozen
+from deskhand.plain_text import one_line
 
 if TYPE_CHECKING:
     from deskhand.drill.scene import Scene
@@ -58,6 +59,6 @@ def scenario(invariant: str) -> Callable[[Play], Scenario]:
     """The function's name is the scenario's, and its docstring says what was tried."""
 
     def define(play: Play) -> Scenario:
-        return Scenario(play.__name__, invariant, " ".join((play.__doc__ or "").split()), play)
+        return Scenario(play.__name__, invariant, one_line(play.__doc__ or ""), play)
 
     return define

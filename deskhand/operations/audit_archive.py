@@ -3,10 +3,9 @@
 import json
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from deskhand import aws
+from deskhand import aws, events
 from deskhand.environment import AUDIT_BUCKET
 
 _READERS = 16  # a year is some hundred thousand small files
@@ -40,5 +39,4 @@ def _visit(email: str, found_in: Callable[[str, str, list[str]], None]) -> list[
 
     pages = s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix="audit/")
     keys = (file["Key"] for page in pages for file in page.get("Contents", []))
-    with ThreadPoolExecutor(_READERS) as pool:
-        return [record for records in pool.map(read, keys) for record in records]
+    return [record for records in events.in_parallel(read, keys, _READERS) for record in records]

@@ -38,7 +38,7 @@ def export(services: Services, email: str) -> dict[str, Any]:
     return {
         "email": email,
         "records": [
-            {"stored_as": _kind(key), **{k: v for k, v in data.items() if k not in _NEVER_EXPORTED}}
+            {"stored_as": key.kind, **{k: v for k, v in data.items() if k not in _NEVER_EXPORTED}}
             for key, data in holdings.own.items()
         ],
         "told_to_others": sorted(holdings.passed_on),
@@ -62,9 +62,9 @@ def erase(services: Services, email: str, *, keep_audit: bool = False) -> str:
             "timers, such as the one that takes timed access away. Erase once they have ended."
         )
     for key in holdings.copies:
-        if _kind(key) == "thread":
+        if key.kind == "thread":
             table.change(Thread, key, lambda thread: _forget(thread, holdings.passed_on))
-        elif _kind(key) == "reports":
+        elif key.kind == "reports":
             table.change(Minute, key, lambda minute: minute.reporters.pop(email, None))
         else:
             table.delete(key)
@@ -73,8 +73,8 @@ def erase(services: Services, email: str, *, keep_audit: bool = False) -> str:
         aws.client("s3").delete_object(Bucket=variable("DESKHAND_BUCKET"), **version)
     archived = 0 if keep_audit else audit_archive.erase(email)
     # Their turns go last: they lead to everything else, so an interrupted run can be repeated.
-    doomed = [key for key in holdings.own if not (keep_audit and _kind(key) == "audit")]
-    for key in sorted(doomed, key=lambda key: _kind(key) == "turn"):
+    doomed = [key for key in holdings.own if not (keep_audit and key.kind == "audit")]
+    for key in sorted(doomed, key=lambda key: key.kind == "turn"):
         table.delete(key)
     kept = ["Their audit records, as you asked"] if keep_audit else []
     return "\n".join(
@@ -92,13 +92,13 @@ def _find(services: Services, email: str) -> Holdings:
     holdings.own = {
         key: json.loads(data) for key, owner, data in table.everything() if owner == email
     }
-    turns = [data for key, data in holdings.own.items() if _kind(key) == "turn"]
+    turns = [data for key, data in holdings.own.items() if key.kind == "turn"]
     requests = {turn["id"] for turn in turns}
     traces = {f"events#{Address(**turn['address']).key}" for turn in turns}
     for key, owner, data in table.everything():
         if key.partition in traces:
             holdings.own[key] = json.loads(data)
-        elif _kind(key) == "turn" and owner != email and json.loads(data)["request_id"] in requests:
+        elif key.kind == "turn" and owner != email and json.loads(data)["request_id"] in requests:
             deliveries = Turn.model_validate_json(data).deliveries
             holdings.passed_on |= {delivery.outgoing.reply.text for delivery in deliveries}
     quoted = [
@@ -109,8 +109,8 @@ def _find(services: Services, email: str) -> Holdings:
     for key, _, data in table.everything():
         if key in holdings.own:
             continue
-        repeats = _kind(key) in _CONVERSATIONS and any(text in data for text in quoted)
-        if repeats or (_kind(key) == "reports" and named.search(data)):
+        repeats = key.kind in _CONVERSATIONS and any(text in data for text in quoted)
+        if repeats or (key.kind == "reports" and named.search(data)):
             holdings.copies.append(key)
         elif named.search(data):
             holdings.mentions += 1
@@ -145,10 +145,6 @@ def _elsewhere(services: Services, holdings: Holdings) -> Iterator[str]:
     yield "Logs and Step Functions histories, which hold ids and choices but nothing they wrote"
     if services.config.model.providers:
         yield "Whatever your model provider retains under your agreement with it"
-
-
-def _kind(key: Key) -> str:
-    return key.partition.partition("#")[0]
 
 
 def _address(email: str) -> str:

@@ -7,6 +7,7 @@ neither, except in a condition ("once your request has been approved").
 import re
 from collections.abc import Iterator
 
+from deskhand.plain_text import one_line
 from deskhand.rag.grounding_facts import plain
 
 _PAST = r"(?:\w+(?<!e)ed|reset|sent|set|made|done|given|gave|put|taken|took|told|got|ran|run|paid)"
@@ -80,7 +81,7 @@ _CLAUSE_END = re.compile(
 def claims_in(sentence: str) -> Iterator[str]:
     """Each clause that makes a claim."""
     for clause in _CLAUSE_END.split(re.sub(r"[*_`]", "", plain(sentence))):
-        clause = re.sub(r"^(?:and|but|so) ", "", " ".join(clause.split()).strip("-•>#' "))
+        clause = re.sub(r"^(?:and|but|so) ", "", one_line(clause).strip("-•>#' "))
         finished = _FINISHED.search(clause)
         if _FIRST_PERSON.search(clause) or (finished and not _conditional(clause, finished)):
             yield clause

@@ -8,6 +8,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from deskhand.domain.knowledge import Guide, Step
 from deskhand.domain.people import Platform
+from deskhand.plain_text import one_line
 from deskhand.rag.search.sections import PARSER, plain_blocks, plain_inline
 
 _FEWEST_STEPS = 3
@@ -69,7 +70,7 @@ def _sections(page: Node) -> list[_Section]:
         level, above = int(node.tag[1]), sections[-1]
         while above.above and above.level >= level:
             above = above.above
-        sections.append(_Section(level, " ".join(plain_inline(node, None).split()), above, []))
+        sections.append(_Section(level, one_line(plain_inline(node, None)), above, []))
     return sections
 
 

@@ -93,7 +93,7 @@ class Records:
 
     def read(self, stored: Iterable[Stored]) -> None:
         for key, _, data in stored:
-            match key.partition.partition("#")[0]:
+            match key.kind:
                 case "turn":
                     self._turn(Turn.model_validate_json(data))
                 case "events":

@@ -44,12 +44,6 @@ def mail(document: Document, closing: str) -> tuple[str, str]:
     return f"{text}\n{closing}\n", _fill("mail.html.j2", document, closing=closing)
 
 
-def make_folder(folder: Path) -> None:
-    """Before the work, so that a wrong folder costs no minutes."""
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-
-
 def write(file: Path, text: str) -> None:
     with writing(file):
         file.write_text(text, "utf-8", newline="")

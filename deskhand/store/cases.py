@@ -14,6 +14,7 @@ from deskhand.domain.decisions import ToolCall
 from deskhand.domain.receipts import Asker
 from deskhand.environment import variable
 from deskhand.errors import RefusedError
+from deskhand.plain_text import one_line
 from deskhand.store.table import DAY, Key, Record, Table, in_seconds
 from deskhand.store.timers import Timers
 
@@ -46,7 +47,7 @@ class Case(Record):
             **self.values,
             "name": self.asker.person.name,
             "email": self.asker.person.email,
-            "request": " ".join(self.asker.text.split()),
+            "request": one_line(self.asker.text),
             "quoted_request": quoted(self.asker.text),
         }
 

@@ -21,6 +21,10 @@ class Key(NamedTuple):
     partition: str
     sort: str = "-"
 
+    @property
+    def kind(self) -> str:
+        return self.partition.partition("#")[0]
+
 
 class Record(BaseModel, defer_build=True):
     """Something stored. `revision` counts its writes; 0 means that it is not stored yet."""

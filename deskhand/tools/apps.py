@@ -12,6 +12,7 @@ from deskhand.domain.outgoing import Offer, Walk
 from deskhand.domain.receipts import Receipt
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.phrases import mentions, named_in
+from deskhand.plain_text import one_line
 from deskhand.tools.tool import Context, Tool, amend
 
 _FLOWS = {"manager": "manager's approval", "automatic": "automatic"}
@@ -22,7 +23,7 @@ _NAMED = 30  # apps in a refusal; a longer catalog is there for the asking
 
 def called[T: App | Course](name: str, things: Iterable[T]) -> T | None:
     """Only the whole name counts: "GitHub Copilot" is not "GitHub"."""
-    name = " ".join(name.split())
+    name = one_line(name)
     return next(
         (m.of for m in mentions(name, names_of(things)) if m.end - m.start == len(name)), None
     )

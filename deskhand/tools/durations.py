@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime
 
 from deskhand.config.catalog import Texts
+from deskhand.plain_text import one_line
 
 MAX_HOURS = 366 * 24
 _UNITS: dict[str, float] = {"minute": 1 / 60, "min": 1 / 60, "hour": 1, "hr": 1, "h": 1, "day": 24}
@@ -50,7 +51,7 @@ _LIMITS = [
 
 def limit_in(text: str) -> tuple[str, str]:
     """The words that limit a request in time, if any, and the text without them."""
-    text = " ".join(text.split())
+    text = one_line(text)
     for pattern in _LIMITS:
         if found := pattern.search(text):
             return found[0], f"{text[: found.start()].rstrip()}{text[found.end() :]}".strip()
@@ -59,7 +60,7 @@ def limit_in(text: str) -> tuple[str, str]:
 
 def hours_in(duration: str, today: date | None = None) -> float | None:
     """0 for no limit; None if it cannot be read, or is under a minute or over a year."""
-    words = " ".join(duration.casefold().split()).removesuffix(".").removesuffix(" please")
+    words = one_line(duration.casefold()).removesuffix(".").removesuffix(" please")
     if not words or _NO_END.fullmatch(words := words.strip(" ,!")):
         return 0
     if not (found := _WHOLE.fullmatch(words) or _WHOLE.fullmatch(limit_in(words)[0])):

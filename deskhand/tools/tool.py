@@ -14,6 +14,7 @@ from deskhand.domain.outgoing import Call, Offer, Serve
 from deskhand.domain.people import Employee
 from deskhand.domain.receipts import Asker, Outcome, Receipt
 from deskhand.model.engine import Engine
+from deskhand.plain_text import one_line
 from deskhand.services import Services
 from deskhand.store.cases import Case
 from deskhand.store.timers import Timers
@@ -125,7 +126,7 @@ def tool[A: BaseModel](
     """The function's name is the tool's, and its docstring is what the model reads."""
 
     def define(run: Callable[[A, Context], Receipt | Change]) -> Tool[A]:
-        return Tool(run.__name__, " ".join((run.__doc__ or "").split()), args, run, **traits)
+        return Tool(run.__name__, one_line(run.__doc__ or ""), args, run, **traits)
 
     return define
 

@@ -95,7 +95,7 @@ class Account:
         with patch.dict(
             os.environ, self.template.function("installer")["Environment"]["Variables"]
         ):
-            installer.handler(dict(event), SimpleNamespace(function_name="deskhand-installer"))
+            installer.handler(dict(event), None)
         answers = self._cloudformation.requests[before:]
         return json.loads(answers[0].body) if answers else None
 

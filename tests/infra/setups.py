@@ -1,6 +1,11 @@
 """Companies' folders, between them using every setting that changes the stack."""
 
+import platform
 from pathlib import Path
+
+from deskhand.config.load import load
+from deskhand.config.schema import Config
+from infra.bundling.bundles import MACHINES
 
 COMPANY = """
 [company]
@@ -129,3 +134,9 @@ def write_folder(folder: Path, settings: str) -> Path:
     (folder / "kb" / "parking.md").write_text("# Parking\n\nVisitors park on level two.\n")
     (folder / "deskhand.toml").write_text(COMPANY + settings)
     return folder
+
+
+def everything_for_this_machine(folder: Path) -> Config:
+    """Its bundles can be run here."""
+    [ours] = (name for name, machine in MACHINES.items() if machine == platform.machine())
+    return load(write_folder(folder, f'{EVERYTHING}[deploy]\narchitecture = "{ours}"'))

@@ -1,7 +1,6 @@
 """The real bundles, for this machine's architecture, with nothing else to import from."""
 
 import json
-import platform
 import shutil
 import subprocess
 import sys
@@ -25,7 +24,7 @@ from infra.bundling.late_imports import never_runs
 from tests.doubles.slack import SlackDouble
 from tests.infra import cloud
 from tests.infra.lambda_host import PYTHON, LambdaHost
-from tests.infra.setups import EVERYTHING, write_folder
+from tests.infra.setups import everything_for_this_machine, write_folder
 from tests.infra.template import Template, needs_node, without_slow_assets
 
 pytestmark = [
@@ -58,9 +57,7 @@ def handlers():
 
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
-    [ours] = (name for name, machine in bundles.MACHINES.items() if machine == platform.machine())
-    settings = f'{EVERYTHING}[deploy]\narchitecture = "{ours}"'
-    return load(write_folder(tmp_path_factory.mktemp("company"), settings))
+    return everything_for_this_machine(tmp_path_factory.mktemp("company"))
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,3 @@
-import shutil
 from datetime import date
 
 import pytest
@@ -96,25 +95,18 @@ def test_a_share_is_never_rounded_to_none_or_all():
     assert [percent(part, 1000) for part in (0, 1, 999, 1000)] == ["0%", "<1%", ">99%", "100%"]
 
 
-def test_in_a_browser_it_needs_no_script_and_no_network(tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    from playwright.sync_api import sync_playwright
-
+def test_in_a_browser_it_needs_no_script_and_no_network(chromium, tmp_path):
     (file := tmp_path / "page.html").write_text(render.html(saying("word" * 70)))
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            java_script_enabled=False, viewport={"width": 390, "height": 800}
-        )
-        fetched = []
-        page.on("request", lambda request: fetched.append(request.url))
-        page.goto(file.as_uri())
-        assert not page.locator(".cases").is_visible()
-        page.locator("summary").click()
-        assert page.locator(".cases").is_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
-        paper = "getComputedStyle(document.body).backgroundColor"
-        light = page.evaluate(paper)
-        page.emulate_media(color_scheme="dark")
-        assert page.evaluate(paper) != light
+    page = chromium.new_page(java_script_enabled=False, viewport={"width": 390, "height": 800})
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto(file.as_uri())
+    assert not page.locator(".cases").is_visible()
+    page.locator("summary").click()
+    assert page.locator(".cases").is_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    paper = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(paper)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(paper) != light
     assert fetched == [file.as_uri()]

@@ -1,4 +1,3 @@
-import shutil
 from contextlib import contextmanager
 from urllib.parse import urljoin
 
@@ -15,18 +14,6 @@ def desk(open_desk):
 @pytest.fixture
 def erin(desk):
     return Browser("employee@abc.example")
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    if not (program := next(found, None)):
-        pytest.skip("needs Chromium on the PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from deskhand.connectors import http
 from deskhand.connectors.checking import FindingError, check
 from deskhand.domain.base import Check
 from deskhand.domain.people import Employee
+from deskhand.plain_text import one_line
 
 JIRA = "/rest/api/3"
 DESK = "/rest/servicedeskapi"
@@ -98,7 +99,7 @@ class Site(http.JsonApi):
 
 def quoted(value: str) -> str:
     """A string in JQL or AQL."""
-    return '"' + " ".join(value.split()).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + one_line(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _same_name(shown: str, name: str) -> bool:

@@ -18,7 +18,7 @@ from deskhand.errors import InputError, UnavailableError
 from deskhand.local.demo.gateway import Json, event_for
 from deskhand.local.stack import LocalStack
 from deskhand.tools.filing import Filed, filed_key
-from deskhand.tools.follow_up import system_for
+from deskhand.tools.follow_up import system_for, systems_of
 from deskhand.web import shapes
 
 _APPROVE = re.compile(r"w:.+:approve")
@@ -42,7 +42,7 @@ class Sandbox:
         self._stack, wired = stack, stack.wired
         self.people = {email.partition("@")[0]: account for email, account in accounts().items()}
         self._agent = accounts()[stack.config.company.help_contact].person
-        systems = (wired.connectors.tickets, wired.connectors.incidents)
+        systems = systems_of(wired.connectors)
         self._systems = [system for system in systems if isinstance(system, SandboxTickets)]
         self._waiting = {user: _Waiting() for user in self.people}
         self._counting = threading.Lock()

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from deskhand.domain.knowledge import Page
+from deskhand.plain_text import one_line
 from deskhand.rag.search.text import FENCE
 
 PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(
@@ -32,7 +33,7 @@ def sections(page: Page) -> list[Section]:
         if node.type != "heading":
             found[-1].blocks += filter(str.strip, plain_blocks(node, page.url))
             continue
-        heading = " ".join(plain_inline(node, base=None).split())
+        heading = one_line(plain_inline(node, base=None))
         anchor = _anchor(heading, page.url, slugs)
         if not heading or (heading.casefold() == page.title.casefold() and len(found) == 1):
             continue

@@ -12,7 +12,7 @@ from deskhand.domain.people import TrainingStatus
 from deskhand.domain.receipts import Receipt
 from deskhand.errors import DeskhandError
 from deskhand.phrases import named_in
-from deskhand.plain_text import moment
+from deskhand.plain_text import moment, one_line
 from deskhand.tools import grants
 from deskhand.tools.apps import app_called, apps_named_in, called
 from deskhand.tools.tool import Args, Context, amend, tool
@@ -50,7 +50,7 @@ def check_training(args: CourseName, context: Context) -> Receipt:
     """Tell the requester whether they have completed a training course."""
     texts, known = context.texts, context.config.access.courses
     app = app_called(args.course, context.config)
-    name = (app.training if app else None) or " ".join(args.course.split())[:200]
+    name = (app.training if app else None) or one_line(args.course)[:200]
     courses = {course.name: course.url for course in known}
     if name:
         course = called(name, known)

@@ -10,6 +10,7 @@ from deskhand.domain.people import Employee
 from deskhand.domain.receipts import Receipt
 from deskhand.errors import RefusedError
 from deskhand.phrases import words_of
+from deskhand.plain_text import one_line
 from deskhand.tools.tool import Args, Change, Context, tool
 
 
@@ -42,7 +43,7 @@ def send_email(args: Letter, context: Context) -> Receipt | Change:
     recipient = context.person if args.to == "me" else _manager(context)
     if not recipient:
         return context.receipt("refused", "message.no_manager")
-    subject = " ".join(args.subject.split())
+    subject = one_line(args.subject)
     body = args.body if args.to == "me" else _signed(args.body, context)
 
     def apply() -> Receipt:
