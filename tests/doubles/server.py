@@ -72,6 +72,10 @@ def route(method, template):
     return mark
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128  # with the default of 5, a burst of connections waits for seconds
+
+
 class Double:
     """Handlers run one at a time. One that crashes fails the test when the double closes."""
 
@@ -81,7 +85,7 @@ class Double:
         self._crashes: list[str] = []
         self._lock = threading.RLock()
         self._closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = Server(("127.0.0.1", 0), _Handler)
         self._server.double = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         marked = [

@@ -7,10 +7,12 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from botocore.awsrequest import AWSRequest
 from moto.core.models import botocore_stubber
+
+from tests.doubles.server import Server
 
 # -I -S: no site-packages, no PYTHONPATH and no current folder.
 PYTHON = [sys.executable, "-I", "-S", "-B", "-c"]
@@ -67,7 +69,7 @@ class LambdaHost:
     @contextmanager
     def serving(self):
         """Stands for AWS on loopback: Lambda is this host, and the rest is the running moto."""
-        with ThreadingHTTPServer(("127.0.0.1", 0), _Aws) as server, self.xray:
+        with Server(("127.0.0.1", 0), _Aws) as server, self.xray:
             server.host, self.url = self, f"http://127.0.0.1:{server.server_port}"
             threading.Thread(target=server.serve_forever, daemon=True).start()
             yield self
