@@ -6,6 +6,9 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.formatting.rule import FormulaRule
 from openpyxl.styles import Font, PatternFill
 from pptx import Presentation
+from pptx.dml.color import RGBColor
+from pptx.enum.dml import MSO_THEME_COLOR
+from pptx.enum.shapes import MSO_SHAPE
 from pptx.util import Inches
 
 from deskhand.rag.guides import guides_in
@@ -418,3 +421,89 @@ def test_what_cannot_be_read_as_shown_is_named_with_its_place(name):
     content, place = GAPS[name]
     (gap,) = convert(name, content).gaps
     assert place in gap
+
+
+NAVY, PAPER = RGBColor(0, 0x33, 0x66), RGBColor(255, 255, 255)
+SHADE = '<w:shd w:val="clear" w:fill="003366"/>'
+
+
+def white_in_a_cell(cell="", table="", style=""):
+    text = paragraph(run("Ask us."), run(" 5512", WHITE))
+    row = f"<w:tr><w:tc><w:tcPr>{cell}</w:tcPr>{text}</w:tc></w:tr>"
+    return docx(
+        f'<w:tbl><w:tblPr><w:tblStyle w:val="T"/>{table}</w:tblPr>{row}</w:tbl>',
+        f'<w:style w:type="table" w:styleId="T">{style}</w:style>',
+    )
+
+
+def add_white(frame):
+    added = frame.paragraphs[0].add_run()
+    added.text, added.font.color.rgb = " 5512", PAPER
+    return added
+
+
+def paint(fill, colour=NAVY):
+    fill.solid()
+    fill.fore_color.rgb = colour
+
+
+def white_on_a_slide(change=lambda slide, white: None):
+    deck, shapes = slide_with(("Ask us.", 1, 1, 3))
+    change(deck.slides[0], add_white(shapes[0].text_frame))
+    return saved(deck)
+
+
+def panel(slide, top):
+    return slide.shapes.add_shape(MSO_SHAPE.RECTANGLE, 0, Inches(top), Inches(9), Inches(2))
+
+
+def panel_on_the_layout(slide, white):
+    slide.slide_layout.shapes._spTree.append(panel(slide, 0).element)
+
+
+def white_in_a_slides_table(style=None):
+    deck, shapes = slide_with()
+    frame = shapes.add_table(1, 1, 0, 0, Inches(3), Inches(1))
+    frame.table.cell(0, 0).text = "Ask us."
+    add_white(frame.table.cell(0, 0).text_frame)
+    if style:
+        frame.element.find(".//{*}tableStyleId").text = style
+    return saved(deck)
+
+
+WHITE_ON_WHITE = {
+    "cell.docx": white_in_a_cell(),
+    "white-cell.docx": white_in_a_cell('<w:shd w:val="clear" w:fill="FFFFFF"/>'),
+    "box.pptx": white_on_a_slide(),
+    "theme.pptx": white_on_a_slide(
+        lambda slide, white: setattr(white.font.color, "theme_color", MSO_THEME_COLOR.BACKGROUND_1)
+    ),
+    "white-box.pptx": white_on_a_slide(lambda slide, _: paint(slide.shapes[0].fill, PAPER)),
+    "panel-elsewhere.pptx": white_on_a_slide(lambda slide, _: panel(slide, 4)),
+    "table.pptx": white_in_a_slides_table("{5940675A-B579-460E-94D1-54222C63F5DA}"),
+}
+WHITE_ON_COLOUR = {
+    "cell.docx": white_in_a_cell(cell=SHADE),
+    "table.docx": white_in_a_cell(table=SHADE),
+    "style.docx": white_in_a_cell(
+        style=f'<w:tblStylePr w:type="firstRow"><w:tcPr>{SHADE}</w:tcPr></w:tblStylePr>'
+    ),
+    "box.pptx": white_on_a_slide(lambda slide, _: paint(slide.shapes[0].fill)),
+    "slide.pptx": white_on_a_slide(lambda slide, _: paint(slide.background.fill)),
+    "master.pptx": white_on_a_slide(
+        lambda slide, _: paint(slide.slide_layout.slide_master.background.fill)
+    ),
+    "panel.pptx": white_on_a_slide(lambda slide, _: panel(slide, 0)),
+    "layout.pptx": white_on_a_slide(panel_on_the_layout),
+    "table.pptx": white_in_a_slides_table(),
+}
+
+
+@one_of(WHITE_ON_WHITE)
+def test_white_on_white_is_left_out_of_slides_and_tables(name):
+    assert blocks(name, WHITE_ON_WHITE[name]) == ["Ask us."]
+
+
+@one_of(WHITE_ON_COLOUR)
+def test_white_on_a_colour_is_read(name):
+    assert blocks(name, WHITE_ON_COLOUR[name]) == ["Ask us. 5512"]

@@ -26,6 +26,7 @@ from deskhand.rag.ingest.documents.converted import (
 )
 from deskhand.rag.ingest.documents.marks import link, numeral, raised, with_ticks
 from deskhand.rag.ingest.documents.office import open_archive, parse_part
+from deskhand.rag.ingest.documents.slide_colours import lost_runs
 from deskhand.rag.ingest.documents.slide_layout import PlacedShape, in_reading_order
 from deskhand.text.plain import one_line
 
@@ -44,6 +45,8 @@ def read_slides(content: bytes) -> Converted:
     for number, slide in enumerate(deck.slides, 1):
         if slide.element.get("show") in ("0", "false"):
             continue
+        for run in lost_runs(slide):
+            run.text = block_marks(run.text)
         shapes = [shape for shape in slide.shapes if _is_on_slide(shape, deck)]
         titles = [shape for shape in shapes if shape == slide.shapes.title and _is_shown(shape)]
         title = " ".join(_text(shape.text_frame, links=False) for shape in titles)

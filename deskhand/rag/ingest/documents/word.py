@@ -125,7 +125,7 @@ def _show_runs(paragraph: Any, styles: Styles, has_backdrop: bool) -> None:
             look.get("color", "").upper() == "FFFFFF"
             and not (has_backdrop or look.keys() & {"shd", "highlight"})
             and styles.of_paragraph(paragraph, "shd") is None
-            and next(run.iterancestors(f"{W}tc"), None) is None
+            and not any(map(styles.may_shade, run.iterancestors(f"{W}tc")))
         )
         is_blacked_out = look.get("highlight") == "black" and look.get("color", "auto") in (
             "auto",

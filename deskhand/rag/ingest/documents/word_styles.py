@@ -39,6 +39,20 @@ class Styles:
         outer = self._inherited(value(paragraph, "pPr", "pStyle"))
         return outer | self._inherited(own.get("rStyle")) | own
 
+    def may_shade(self, cell: Any) -> bool:
+        """Whether it has a colour of its own, or its row, table or table's style has one."""
+        row, table = (next(cell.iterancestors(W + name), None) for name in ("tr", "tbl"))
+        own = zip((cell, row, table), ("tcPr", "tblPrEx", "tblPr"), strict=True)
+        holders = [each.find(W + name) for each, name in own if each is not None]
+        holders += self.chain(value(table, "tblPr", "tblStyle"))
+        return any(
+            shade.get(f"{W}fill", "auto").upper() not in ("AUTO", "FFFFFF")
+            or shade.get(f"{W}val", "clear") not in ("clear", "nil")
+            for holder in holders
+            if holder is not None
+            for shade in holder.iter(f"{W}shd")
+        )
+
     def _inherited(self, name: str | None) -> dict[str, str]:
         if name not in self._run_properties:
             chain = reversed(list(self.chain(name)))

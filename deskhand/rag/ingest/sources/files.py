@@ -28,7 +28,7 @@ from deskhand.rag.ingest.documents.converted import (
     rule_of,
 )
 
-CONVERSION = 4  # raised when the converters change their output, so that pages are read again
+CONVERSION = 5  # raised when the converters change their output, so that pages are read again
 _ASSET_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp", ".css"})
 _WEB_SUFFIXES = frozenset({".md", ".markdown", ".html", ".htm"})
 # Hidden and lock files, site templates, and instructions for coding agents.
