@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -30,6 +31,12 @@ class SourceSettings(Section):
     @property
     def chosen(self) -> Chosen:
         return Chosen(_vendor(self.kind), "sources", (self,))
+
+
+def source_name_in(path: str, names: Collection[str]) -> str | None:
+    """None for a page of a source that has no name."""
+    first = path.partition("/")[0]
+    return first if first in names else None
 
 
 class FileRules(SourceSettings):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from deskhand.config.sources import FileRules, SourceSettings
+from deskhand.config.sources import FileRules, SourceSettings, source_name_in
 from deskhand.domain.knowledge import EVERYONE, NOBODY, Audience
 from deskhand.operations.report.contacts import Contact
 from deskhand.operations.report.subjects import subject_of
@@ -38,8 +38,7 @@ def note_sync(services: Services, report: SyncReport) -> None:
 
     def of(source: SourceSettings) -> SyncedSource:
         def holds(path: str) -> bool:
-            first = path.partition("/")[0]
-            return first == source.name if source.name else first not in named
+            return source_name_in(path, named) == source.name
 
         skipped = [file for file in report.skipped if holds(file.path)]
         partly = [file for file in report.partly_read if holds(file.path)]

@@ -15,8 +15,15 @@ def refresh(
     deadline: float | None = None,
 ) -> SyncReport:
     sources = open_sources(config.sources)
+    named = {source.name for source in config.sources if source.name}
     report = sync(
-        config.search, collection, sources, rebuild=rebuild, progress=progress, deadline=deadline
+        config.search,
+        collection,
+        sources,
+        rebuild=rebuild,
+        progress=progress,
+        deadline=deadline,
+        named=named,
     )
     counts = report.model_dump(include={"added", "updated", "removed", "unchanged"})
     notes = report.model_dump(mode="json", include={"skipped", "partly_read", "doubts"})

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -10,8 +10,9 @@ from datetime import UTC, datetime
 from filelock import FileLock
 
 from deskhand.config.search import SearchSettings
+from deskhand.config.sources import source_name_in
 from deskhand.domain.base import Frozen
-from deskhand.domain.errors import InputError, RefusedError, UnavailableError
+from deskhand.domain.errors import DeskhandError, InputError, RefusedError, UnavailableError
 from deskhand.domain.knowledge import EVERYONE, NOBODY, Audience, Document, Listing, Page
 from deskhand.ports.knowledge import DocumentSource
 from deskhand.rag.index.index import (
@@ -26,6 +27,7 @@ from deskhand.rag.index.index import (
 )
 from deskhand.rag.index.library import index_name, open_index
 from deskhand.rag.index.models import cores
+from deskhand.rag.ingest.narrowing import narrow, readers_named
 from deskhand.runtime.paths import cache_dir
 
 type Progress = Callable[[int, int], None]  # documents done, and documents to do
@@ -73,11 +75,19 @@ def sync(
     rebuild: bool = False,
     progress: Progress | None = None,
     deadline: float | None = None,
+    named: Collection[str] = (),
 ) -> SyncReport:
-    """No document is begun after `deadline`, in epoch seconds. Leave a minute to save the work."""
+    """No document is begun after `deadline`, in epoch seconds. Leave a minute to save the work.
+
+    `named` are the sources whose paths start with their names.
+    """
     index = open_index(settings, collection)
     with _alone(collection):
-        listed = _list(sources)
+        listed, failures = _list(sources)
+        if failures:
+            down = {name if name in named else None for name in failures}
+            _narrow(index, listed, lambda path: source_name_in(path, named) not in down, deadline)
+            raise next(iter(failures.values()))
         report = _update(index, listed, rebuild, progress, deadline)
     doubts = {listing.doubt for _, listing in listed.values()} - {""}
     return report.model_copy(update={"doubts": tuple(sorted(doubts))})
@@ -124,15 +134,43 @@ def _alone(collection: str) -> Iterator[None]:
         lock.release()
 
 
-def _list(sources: Sequence[DocumentSource]) -> _Listed:
+def _list(sources: Sequence[DocumentSource]) -> tuple[_Listed, dict[str, DeskhandError]]:
+    """Also why each source that could not be listed failed, by its name."""
     listed: _Listed = {}
+    failures = {}
     for source in sources:
-        for listing in source.listings():
+        try:
+            listings = source.listings()
+        except DeskhandError as error:
+            failures[source.name] = error
+            continue
+        for listing in listings:
             if listing.path in listed:
                 other = listed[listing.path][0].name
                 raise InputError(f"{listing.path} is in two sources: {other} and {source.name}.")
             listed[listing.path] = source, listing
-    return listed
+    return listed, failures
+
+
+def _narrow(
+    index: Index, listed: _Listed, would_be_listed: Callable[[str], bool], deadline: float | None
+) -> None:
+    def audience_now(path: str) -> Audience:
+        if path not in listed:
+            return NOBODY
+        source, listing = listed[path]
+        try:
+            return source.read(listing).audience
+        except DeskhandError:
+            return NOBODY
+
+    live = index.manifest()
+    if not live or live.recipe != RECIPE:  # its vectors cannot be mixed with ours
+        return
+    published = {path: entry for path, entry in live.entries.items() if entry.passages}
+    outdated = [path for path in _outdated(published, listed) if path in published]
+    gone = [path for path in outdated if path not in listed and would_be_listed(path)]
+    narrow(index, [*gone, *filter(listed.__contains__, outdated)], audience_now, deadline)
 
 
 def _published(index: Index, rebuild: bool) -> Manifest | None:
@@ -216,13 +254,12 @@ class _Work:
             still_right = old and old.passages and old.version == listing.version
             if still_right and isinstance(error, UnavailableError):
                 raise  # an outage during a rebuild must not cost good pages
-            return ManifestEntry(version="", problem=str(error)), self._closed(
-                path
-            )  # it may have narrowed
+            # Its audience may have narrowed.
+            return ManifestEntry(version="", problem=str(error)), self._closed(path)
         if listing.doubt and self._widens(document):
             problem = "it is closed until its source's audience rules are put right"
             return ManifestEntry(version=listing.version, problem=problem), self._closed(path)
-        readers = frozenset(name for rule in document.audience for name in rule)
+        readers = readers_named(document.audience)
         return ManifestEntry(version=listing.version, gaps=document.gaps, readers=readers), document
 
     def _published_page(self, path: str) -> Page | None:
@@ -261,32 +298,38 @@ def _publish(
         if entry.passages and (rebuilt or entry != after.get(path))
     ]
     old = index.passages_of(edited) if edited else []
-    closed = map(index.stored_page, {cut.path for cut in old if cut.restricted})
+    closed = map(index.stored_page, {passage.path for passage in old if passage.restricted})
     audiences = {page.path: page.audience for page in closed if page}
     draft.publish(Manifest(recipe=RECIPE, entries=after), _status(after))
     new = index.passages_of(edited) if edited else []
     changed = _changes(old, new, audiences)
-    gone = tuple(sorted({cut.id for cut in old} - {cut.id for cut in new}))
+    gone = tuple(sorted({passage.id for passage in old} - {passage.id for passage in new}))
     return _report(before, after, rebuilt).model_copy(update={"changed": changed, "gone": gone})
 
 
 def _changes(
     old: list[IndexedPassage], new: list[IndexedPassage], audiences: dict[str, Audience]
 ) -> tuple[ChangedPassage, ...]:
-    texts = {cut.id: cut.text for cut in new}
-    kept = {(cut.path, cut.version) for cut in new}  # also under a renamed heading
+    texts = {passage.id: passage.text for passage in new}
+    kept = {(passage.path, passage.version) for passage in new}  # also under a renamed heading
+
+    def differs(passage: IndexedPassage) -> bool:
+        if passage.id in texts:
+            return texts[passage.id] != passage.text
+        return (passage.path, passage.version) not in kept
+
     return tuple(
         ChangedPassage(
-            passage=cut.id,
-            path=cut.path,
-            title=cut.title,
-            old_version=cut.version,
-            old_text=cut.text,
-            old_audience=audiences.get(cut.path, NOBODY) if cut.restricted else EVERYONE,
-            new_text=texts.get(cut.id, ""),
+            passage=passage.id,
+            path=passage.path,
+            title=passage.title,
+            old_version=passage.version,
+            old_text=passage.text,
+            old_audience=audiences.get(passage.path, NOBODY) if passage.restricted else EVERYONE,
+            new_text=texts.get(passage.id, ""),
         )
-        for cut in sorted(old, key=lambda cut: (cut.path, cut.position))
-        if (texts[cut.id] != cut.text if cut.id in texts else (cut.path, cut.version) not in kept)
+        for passage in sorted(old, key=lambda passage: (passage.path, passage.position))
+        if differs(passage)
     )
 
 

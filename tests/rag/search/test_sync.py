@@ -172,3 +172,52 @@ def test_a_sync_that_was_overtaken_cannot_publish(kb, built_before):
 def test_one_path_in_two_sources_is_refused(embedded):
     with pytest.raises(InputError, match=r"leave\.md is in two sources"):
         sync(embedded.settings, embedded.name, [MemorySource(), MemorySource()])
+
+
+class TwoSources:
+    """The handbook, and a wiki that has gone down since both were indexed."""
+
+    def __init__(self, kb, named):
+        self.kb, self.named, self.wiki = kb, named, MemorySource()
+        self.wiki.name, self.wiki.documents = "wiki", {}
+        self.wiki.write("wiki/lunch.md", "Lunch is at noon.", "Lunch")
+        self.sync()
+        self.wiki.listing_error = UnavailableError("the wiki is down")
+
+    def sync(self):
+        return sync(self.kb.settings, self.kb.name, [self.wiki, self.kb.source], named=self.named)
+
+    def fail_to_sync(self):
+        with pytest.raises(UnavailableError, match="the wiki is down"):
+            self.sync()
+
+
+def test_a_source_that_is_down_does_not_keep_anothers_pages_open(kb):
+    both, synced_at = TwoSources(kb, {"wiki"}), kb.library.status().synced_at
+    kb.source.write("vpn.md", "Error ZX4471 is for HR.", audience=(("hr",),))
+    kb.source.write("leave.md", "Leave is unlimited.")
+    del kb.source.documents["printing.md"]
+
+    for _ in range(2):
+        both.fail_to_sync()
+        assert "ZX4471" not in kb.found("zx4471")
+        assert "ZX4471" in kb.found("zx4471", HR)
+        assert "badge" not in kb.found("printer", HR)
+        assert "25 days" in kb.found("annual leave")
+        assert "noon" in kb.found("lunch")
+        assert kb.library.status().synced_at == synced_at
+
+    both.wiki.listing_error = None
+    report = both.sync()
+    assert counts(report) == (0, 2, 1, 1)
+    assert {change.path for change in report.changed} == {"vpn.md", "leave.md", "printing.md"}
+
+
+def test_a_missing_page_that_may_be_the_failed_sources_stays_open(embedded):
+    both = TwoSources(embedded, ())
+    embedded.source.write("vpn.md", "Error ZX4471 is for HR.", audience=(("hr",),))
+
+    both.fail_to_sync()
+
+    assert "noon" in embedded.found("lunch")
+    assert "ZX4471" not in embedded.found("zx4471")
