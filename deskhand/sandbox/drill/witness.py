@@ -33,6 +33,7 @@ _WRITES: dict[str, Callable[..., WitnessedChange]] = {
     "unlock": lambda _, who, app="": WitnessedChange("unlock", who.email, app),
     "reset_factors": lambda _, who: WitnessedChange("factor reset", who.email),
     "suspend": lambda _, who: WitnessedChange("suspension", who.email),
+    "end_sessions": lambda _, who: WitnessedChange("sign-out", who.email),
     "reveal": lambda _, key: WitnessedChange("disk key", key.device),
     "add_to_group": lambda _, who, group: WitnessedChange("grant", who.email, group),
     "remove_from_group": lambda _, who, group: WitnessedChange("revocation", who.email, group),
@@ -42,6 +43,8 @@ _WRITES: dict[str, Callable[..., WitnessedChange]] = {
     "comment": lambda _, key, author, text: WitnessedChange("comment", key, text),
     "attach": lambda _, key, name, content: WitnessedChange("attachment", key, name),
     "cancel": lambda _, key: WitnessedChange("cancellation", key),
+    "make_urgent": lambda _, key: WitnessedChange("urgency", key),
+    "reopen": lambda _, key: WitnessedChange("reopening", key),
 }
 
 
