@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Iterable
 
 from deskhand.config.schema import Config
 from deskhand.runtime import aws, topology
@@ -14,8 +15,8 @@ _ACCOUNT = "123456789012"
 _SQS_ARN = f"arn:aws:sqs:{REGION}:{_ACCOUNT}:"
 
 
-def create(public_url: str) -> dict[Variable, str]:
-    """Returns the functions' environment."""
+def create(public_url: str, more_secrets: Iterable[str] = ()) -> dict[Variable, str]:
+    """Returns the functions' environment. Each secret gets a value that is made up."""
     for table in (STACK, f"{STACK}-sandbox"):
         aws.client("dynamodb").create_table(
             TableName=table,
@@ -41,9 +42,10 @@ def create(public_url: str) -> dict[Variable, str]:
         },
     )
     aws.client("s3").create_bucket(Bucket=STACK)
-    aws.client("secretsmanager").create_secret(
-        Name=f"{STACK}/{name_of(CODE_KEY)}", SecretString=secrets.token_hex(32)
-    )
+    for reference in (CODE_KEY, *more_secrets):
+        aws.client("secretsmanager").create_secret(
+            Name=f"{STACK}/{name_of(reference)}", SecretString=secrets.token_hex(32)
+        )
     return {
         "DESKHAND_STACK": STACK,
         "DESKHAND_TABLE": STACK,

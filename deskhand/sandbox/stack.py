@@ -117,7 +117,8 @@ class LocalStack:
             forget()
             cleanup.callback(forget)
         self._hook_into_clients()
-        os.environ.update({**resources.create(self._public_url)})  # type: ignore[dict-item]
+        variables = resources.create(self._public_url, self.stand_ins.secrets)
+        os.environ.update({**variables})  # type: ignore[dict-item]
         resources.publish(self.config)
         workers = cleanup.enter_context(ThreadPoolExecutor(_WORKERS, "turn"))
         pump = threading.Thread(target=self._pump, args=(workers,), daemon=True)

@@ -27,6 +27,7 @@ class StandIns:
     model: Model | None = None
     connectors: dict[str, Any] = field(default_factory=dict)  # by port
     apis: dict[str, Api] = field(default_factory=dict)
+    secrets: tuple[str, ...] = ()  # references that are given a made-up value
 
 
 @dataclass(frozen=True)

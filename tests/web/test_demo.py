@@ -2,6 +2,8 @@ import re
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx2
@@ -14,6 +16,9 @@ from deskhand.connectors.sandbox.company import in_days
 from deskhand.sandbox.demo.gateway import Gateway
 from deskhand.sandbox.demo.run import demo_config, serving
 from deskhand.sandbox.demo.sandbox import Sandbox
+from deskhand.sandbox.demo.site import DemoSite
+from deskhand.sandbox.stack import LocalStack
+from deskhand.sandbox.wiring import LocalWiring
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 
@@ -75,6 +80,30 @@ def test_a_busy_or_impossible_port_is_named(capsys):
     assert f"Port {busy.server_port} is in use" in capsys.readouterr().err
     assert main(["demo", "--port", "70000"]) == 2
     assert "70000 is not a port" in capsys.readouterr().err
+
+
+def test_a_request_under_way_ends_before_local_mode_does(monkeypatch):
+    """After that it would reach the real AWS, so this one calls nothing."""
+    begun, closed, close = threading.Event(), threading.Event(), LocalStack.__exit__
+
+    def serve(site, event):
+        begun.set()
+        return {"statusCode": 500 if closed.wait(0.5) else 200, "headers": {}}
+
+    monkeypatch.setattr(DemoSite, "serve", serve)
+    monkeypatch.setattr(LocalStack, "__exit__", lambda *of: (closed.set(), close(*of))[1])
+    with ThreadPoolExecutor(1) as browser, running_demo() as url:
+        answer = browser.submit(httpx2.get, url)
+        assert begun.wait(10)
+
+    assert closed.is_set()
+    assert answer.result().status_code == 200
+
+
+def test_starting_the_demo_asks_claude_nothing(model, monkeypatch):
+    monkeypatch.setattr(LocalWiring, "claude", model)
+    with running_demo():
+        assert model.calls == []
 
 
 def test_another_site_cannot_use_the_demo(demo):

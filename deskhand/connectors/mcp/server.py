@@ -135,3 +135,14 @@ _servers: dict[str, Server] = {}
 def server_for(settings: McpServer) -> Server:
     """Tools and ports share one process and one list, which outlast a change elsewhere."""
     return _servers.setdefault(settings.model_dump_json(), Server(settings))
+
+
+@contextmanager
+def served_by(stand_in: Server) -> Iterator[None]:
+    """For so long, it is the server of whoever has its settings."""
+    key = stand_in.settings.model_dump_json()
+    _servers[key] = stand_in
+    try:
+        yield
+    finally:
+        _servers.pop(key, None)

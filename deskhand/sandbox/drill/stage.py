@@ -2,16 +2,14 @@
 
 import io
 import itertools
-import os
-import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, fields
-from functools import partial
 from typing import Any
 from unittest.mock import patch
 
 from deskhand.config.schema import Config
+from deskhand.connectors.mcp.server import served_by
 from deskhand.connectors.sandbox.build import sandbox_connectors
 from deskhand.connectors.sandbox.company import Account, Sandboxed, new_account
 from deskhand.domain.replies import Reply
@@ -19,16 +17,16 @@ from deskhand.ports.connectors import Api
 from deskhand.rag.ingest.refresh import refresh
 from deskhand.runtime import events
 from deskhand.runtime.events import Event
-from deskhand.runtime.secrets import CODE_KEY, SESSION_KEY, variable_of
+from deskhand.runtime.secrets import SESSION_KEY
 from deskhand.sandbox.drill.api_stand_in import ApiStandIn
+from deskhand.sandbox.drill.mcp_stand_in import McpStandIn
 from deskhand.sandbox.drill.model import ScriptedModel
 from deskhand.sandbox.drill.staging import cast_address, staged
-from deskhand.sandbox.drill.stand_ins import StandIn
 from deskhand.sandbox.drill.witness import Watched, Witness
 from deskhand.sandbox.stack import LocalStack
 from deskhand.sandbox.terminal import NAME, Terminal
 from deskhand.sandbox.wiring import StandIns
-from deskhand.tools import external, loop
+from deskhand.tools import loop
 
 _PUBLIC_URL = "https://desk.drill.invalid"
 _PATIENCE = 300  # the first message also fits the local engine
@@ -97,15 +95,16 @@ def open_stage(config: Config) -> Iterator[Stage]:
     stage = Stage(config)
     watched: dict[str, Any] = {}
     apis: dict[str, Api] = dict.fromkeys(config.apis, stage.api)
-    stage.stack.stand_ins = StandIns({NAME: stage.terminal}, stage.model, watched, apis)
-    keys = {variable_of(key): secrets.token_hex(32) for key in (CODE_KEY, SESSION_KEY)}
+    stage.stack.stand_ins = StandIns(
+        {NAME: stage.terminal}, stage.model, watched, apis, (SESSION_KEY,)
+    )
     with ExitStack() as cleanup:
-        cleanup.enter_context(patch.dict(os.environ, keys))
-        cleanup.enter_context(patch.object(events, "listeners", [stage.events.append]))
+        events.listeners.append(stage.events.append)
+        cleanup.callback(events.listeners.remove, stage.events.append)
         # A busy laptop must not keep the model from its next round.
         cleanup.enter_context(patch.object(loop, "_LAST_ROUND_STARTS_WITHIN", _PATIENCE))
-        stand_in = partial(StandIn, config=stage.config, witness=stage.witness)
-        cleanup.enter_context(patch.object(external, "server_for", stand_in))
+        for server in stage.config.mcp.values():
+            cleanup.enter_context(served_by(McpStandIn(server, stage.config, stage.witness)))
         wired = cleanup.enter_context(stage.stack).wired
         sandbox = sandbox_connectors(wired.sandbox_table)
         for port in fields(sandbox):

@@ -1,17 +1,14 @@
 """A copy of a company's config that keeps its rules and can reach nothing of the company's."""
 
-from dataclasses import fields
 from pathlib import Path
 
-from deskhand.config.connectors import ConnectorSettings
 from deskhand.config.policy import Company, Switches
 from deskhand.config.schema import Config
-from deskhand.config.search import SearchSettings
-from deskhand.config.services import ApiSettings, Service
+from deskhand.config.services import Service
 from deskhand.config.sources import FolderSettings
 from deskhand.domain.errors import InputError
-from deskhand.ports.connectors import Connectors
-from deskhand.sandbox.drill.stand_ins import without_address
+from deskhand.sandbox.drill.mcp_stand_in import without_address
+from deskhand.sandbox.isolation import isolated
 
 PAGES = FolderSettings(name="deskhand-drill", path=Path(__file__).parent / "pages")
 _NEVER = 10**6
@@ -34,19 +31,11 @@ def staged(config: Config) -> Config:
         services={name: _without_cache(each) for name, each in config.services.items()},
         lists=config.lists,
         queues=config.queues,
-        apis=dict.fromkeys(config.apis, ApiSettings(sandbox=True)),
         mcp=without_address(config.mcp),
         rewordings=config.rewordings,
         web=web,  # whether there is a sign-in decides who can use a mailed link
         switches=Switches(live=("*",)),
-        search=SearchSettings(kind="embedded"),
-        sources=(
-            *(source for source in config.sources if isinstance(source, FolderSettings)),
-            PAGES,
-        ),
-        connectors=ConnectorSettings.model_validate(
-            {port.name: "sandbox" for port in fields(Connectors)}
-        ),
+        **isolated(config, PAGES),
     )
 
 

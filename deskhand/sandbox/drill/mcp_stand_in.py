@@ -19,7 +19,7 @@ def without_address(servers: dict[str, McpServer]) -> dict[str, McpServer]:
     }
 
 
-class StandIn(Server):
+class McpStandIn(Server):
     def __init__(self, settings: McpServer, config: Config, witness: Witness) -> None:
         super().__init__(settings)
         self._prefix, self._config, self._witness = settings.command[-1], config, witness
