@@ -1,11 +1,12 @@
 """One of the company's own HTTP APIs, as services call it: one host, no redirect, no second try."""
 
-import base64
 import json
 from typing import Any
 
 from deskhand.config.services import ApiSettings
-from deskhand.connectors.http import HttpError, ReadOnlyApi, TooLargeError
+from deskhand.connectors.checking import check
+from deskhand.connectors.http import HttpError, ReadOnlyApi, TooLargeError, basic_header
+from deskhand.domain.base import Check
 from deskhand.domain.errors import OutcomeUnknownError
 from deskhand.runtime.secrets import reveal
 
@@ -16,7 +17,7 @@ class CompanyApi(ReadOnlyApi):
     def __init__(self, name: str, settings: ApiSettings) -> None:
         title, timeout = settings.title or name, settings.timeout_seconds
         super().__init__(title, settings.url or "", timeout=timeout, longest_wait=-1)
-        self._settings = settings
+        self._section, self._settings = f"[apis.{name}]", settings
 
     def send(self, method: str, path: str, body: Any = None) -> Any:
         changes = method != "GET"
@@ -36,11 +37,19 @@ class CompanyApi(ReadOnlyApi):
         except ValueError:
             return None  # its status has said that it is done
 
+    def checks(self) -> list[Check]:
+        """Sends nothing, since only a service's file can say which call is harmless."""
+
+        def probe() -> str:
+            return "Its secrets have values." if self._credentials() else "It takes no secret."
+
+        return [check(f"API {self.name}", probe, f"Set the secrets that {self._section} names.")]
+
     def _credentials(self) -> dict[str, str]:
         settings = self._settings
         headers = {name: reveal(reference) for name, reference in settings.headers.items()}
         if user := settings.username:
             user = reveal(user) if user.startswith("secret:") else user
-            pair = f"{user}:{reveal(settings.password) if settings.password else 'x'}"
-            headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+            password = reveal(settings.password) if settings.password else "x"
+            headers["Authorization"] = basic_header(user, password)
         return headers

@@ -52,7 +52,11 @@ class ResultsPage:
 
 def basic(user: str, secret: str) -> Authorization:
     """`secret` is a `secret:NAME` reference."""
-    return lambda: "Basic " + base64.b64encode(f"{user}:{secrets.reveal(secret)}".encode()).decode()
+    return lambda: basic_header(user, secrets.reveal(secret))
+
+
+def basic_header(user: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
 def token(secret: str, scheme: str = "Bearer") -> Authorization:

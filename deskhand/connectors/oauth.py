@@ -4,7 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 
+from deskhand.connectors.checking import check
 from deskhand.connectors.http import JsonApi, segment
+from deskhand.domain.base import Check
 from deskhand.runtime import secrets
 
 MICROSOFT_LOGIN = "https://login.microsoftonline.com"
@@ -16,7 +18,7 @@ class ClientCredentials:
 
     def __init__(self, name: str, token_url: str, form: Callable[[], dict[str, str]]) -> None:
         self._api = JsonApi(f"{name} sign-in", token_url)
-        self._form = form
+        self._issuer, self._form = name, form
         self._lock = threading.Lock()
         self._header = ""
         self._good_until = 0.0
@@ -29,6 +31,9 @@ class ClientCredentials:
                 self._header = f"Bearer {grant['access_token']}"
                 self._good_until = time.time() + float(grant["expires_in"]) - _RENEW_EARLY_SECONDS
             return self._header
+
+    def sign_in_check(self, system: str, fix: str) -> Check:
+        return check(f"{system} sign-in", lambda: self() and f"{self._issuer} issued a token.", fix)
 
 
 def microsoft_token(

@@ -6,6 +6,7 @@ Each function checks what it uses, with its own role and secrets.
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import fields
+from functools import partial
 from typing import TYPE_CHECKING
 
 from deskhand.connectors.groups import catalog_checks
@@ -14,6 +15,7 @@ from deskhand.domain.calls import RunChecks
 from deskhand.domain.errors import DeskhandError
 from deskhand.features.access import checks as access_checks
 from deskhand.features.tickets import queues
+from deskhand.operations.service_checks import api_checks, group_checks
 from deskhand.runtime import events, remote
 from deskhand.store import stops
 
@@ -123,6 +125,11 @@ def _probes(wired: "Wiring", part: str) -> list[Callable[[], list[Check]]]:
     probes = [connector.checks for connector in {id(c): c for c in ports if c}.values()]
     if directory := wired.connectors.directory:
         probes.append(lambda: catalog_checks(directory, wired.config.access.apps))
+    offered = wired.registry.catalog.values()
+    if directory and wired.config.connectors.directory != "sandbox":
+        probes.append(partial(group_checks, directory, wired.config, offered))
+    used = sorted({name for service in offered for name in service.apis})
+    probes += [partial(api_checks, wired.services, name, offered) for name in used]
     if wired.config.mcp:
         from deskhand.connectors import mcp
 

@@ -145,11 +145,8 @@ class AppSignIns(Connector, Protocol):
         """Safe to repeat."""
 
 
-class Api(Protocol):
+class Api(Connector, Protocol):
     """An HTTP API that services call."""
-
-    @property
-    def name(self) -> str: ...
 
     def send(self, method: str, path: str, body: Any = None) -> Any:
         """Sends it once, and returns the answer's JSON."""

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from deskhand.config.connectors import GoogleAccount
-from deskhand.connectors.checking import check
 from deskhand.connectors.http import MAX_PAGES, JsonApi, Params
 from deskhand.connectors.oauth import ClientCredentials
 from deskhand.domain.base import Check
@@ -42,15 +41,11 @@ class GoogleApi(JsonApi):
         return [item for body in self.bodies(path, params) for item in body.get(key, ())]
 
     def sign_in_check(self) -> Check:
-        def probe() -> str:
-            self.token()
-            return "Google issued a token."
-
         fix = (
             f"Put the service account's JSON key in the secret {secrets.name_of(self._account.key)}"
             f". With `subject`, also delegate {self.scope} to it in the Admin console."
         )
-        return check(f"{self.name} sign-in", probe, fix)
+        return self.token.sign_in_check(self.name, fix)
 
     def _is_limit(self, status: int, content: bytes) -> bool:
         return status == 429 or (status == 403 and any(s in content.lower() for s in _LIMITS))

@@ -175,8 +175,16 @@ class GoogleDirectory:
             check(f"{self.name} groups", self._groups.report, _grant(self._group_api)),
             allowed(self._roles, "admin roles", f"{_ROLES}?maxResults=1", to_a_person),
             allowed(self._log, "audit log", log, to_a_person),
-            allowed(self._user_changes, "resets", without="Until then, no password is reset."),
-            allowed(self._security, "sign-out", without="Until then, no session is ended."),
+            allowed(
+                self._user_changes,
+                "resets",
+                without="Until then, no password is reset and no leaver suspended.",
+            ),
+            allowed(
+                self._security,
+                "sign-out",
+                without="Until then, no session is ended and no second factor reset.",
+            ),
             allowed(self._member_changes, "membership", without="Until then, no group is joined."),
         ]
 

@@ -30,8 +30,7 @@ def entra_checks(graph: Graph, groups: EntraGroups) -> list[Check]:
         return "Readable."
 
     def resets() -> str:
-        app = graph.claims()
-        missing = [name for name in _FOR_RESETS if name not in app.get("roles", [])]
+        app, missing = graph.claims(), graph.lacking(_FOR_RESETS)
         ours = {"$filter": f"principalId eq {quoted(app['oid'])}"}
         held = graph.items(f"{ROLES}/roleAssignments", ours)
         if not any(role["roleDefinitionId"] == _USER_ADMINISTRATOR for role in held):
@@ -62,6 +61,16 @@ def entra_checks(graph: Graph, groups: EntraGroups) -> list[Check]:
             needed=False,
         ),
         graph.permission_check("audit log", audit, "AuditLog.Read.All", _TO_A_PERSON),
+        graph.token_check(
+            "second factors",
+            ["UserAuthenticationMethod.ReadWrite.All"],
+            "Until then a second factor's reset goes to a person.",
+        ),
+        graph.token_check(
+            "leavers",
+            ["User.EnableDisableAccount.All", "User.RevokeSessions.All"],
+            "Until then a leaver's suspension goes to a person.",
+        ),
     ]
     if roles.result == "ok":
         fix = "Compare the app's permissions and role with the manual."

@@ -1,11 +1,11 @@
 """What Entra, Intune and Outlook share: Microsoft Graph, signed in as the app."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from deskhand.config.connectors import MicrosoftApp
 from deskhand.connectors import contacts
-from deskhand.connectors.checking import check
+from deskhand.connectors.checking import FindingError, check, listed
 from deskhand.connectors.http import Headers, HttpError, JsonApi, Params, ReadOnlyApi
 from deskhand.connectors.oauth import microsoft_token
 from deskhand.domain.base import Check
@@ -73,15 +73,11 @@ class Graph(JsonApi):
             return {}
 
     def sign_in_check(self) -> Check:
-        def probe() -> str:
-            self.token()
-            return "Microsoft issued a token."
-
         fix = (
             f"Check tenant_id and client_id in {self._section}, and that the secret "
             f"{self._secret_name} holds the value (not the id) of an unexpired client secret."
         )
-        return check(f"{self.name} sign-in", probe, fix)
+        return self.token.sign_in_check(self.name, fix)
 
     def permission_check(self, what: str, path: str, permission: str, without: str = "") -> Check:
         """With `without`, which says what is lost, a failure is only a warning."""
@@ -92,6 +88,21 @@ class Graph(JsonApi):
 
         fix = f"{grant(permission)} {without}".strip()
         return check(f"{self.name} {what}", probe, fix, needed=not without)
+
+    def token_check(self, what: str, permissions: Sequence[str], without: str) -> Check:
+        """For what cannot be tried without making a change. `without` says what is lost."""
+
+        def probe() -> str:
+            if missing := self.lacking(permissions):
+                fix = " ".join([*map(grant, missing), without])
+                raise FindingError(f"The token does not list {listed(missing)}.", fix, "warning")
+            return f"The token lists {listed(permissions)}."
+
+        return check(f"{self.name} {what}", probe, without, needed=False)
+
+    def lacking(self, permissions: Sequence[str]) -> list[str]:
+        granted = self.claims().get("roles", [])
+        return [name for name in permissions if name not in granted]
 
 
 def grant(permission: str) -> str:

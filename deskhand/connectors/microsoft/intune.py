@@ -72,6 +72,9 @@ class IntuneDevices:
                 graph.permission_check(
                     "devices", devices, "DeviceManagementManagedDevices.Read.All"
                 ),
+                graph.token_check(
+                    "BitLocker keys", ["BitlockerKey.Read.All"], "Until then no key is sent."
+                ),
             ],
         )
 

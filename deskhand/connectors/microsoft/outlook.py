@@ -32,7 +32,7 @@ class OutlookMail:
         )
 
     def _check_role(self) -> str:
-        if "Mail.Send" not in self._graph.claims().get("roles", []):
+        if self._graph.lacking(["Mail.Send"]):
             fix = (
                 f"{grant('Mail.Send')} If Exchange grants it for {self._sender} alone, all is well."
             )

@@ -6,6 +6,7 @@ from typing import Any
 
 from deskhand.config.service_templates import Value, fill, names_in
 from deskhand.config.services import Service
+from deskhand.domain.base import Check
 from deskhand.sandbox.drill.witness import Witness, WitnessedChange
 
 CHOICE = "Stand-in"  # the name of everything that is looked up
@@ -25,6 +26,9 @@ class ApiStandIn:
     service: Service | None = None  # the one in play
     values: dict[str, Value] = field(default_factory=dict)  # of the order in play
     sent: list[SentCall] = field(default_factory=list)
+
+    def checks(self) -> list[Check]:
+        return []
 
     def send(self, method: str, path: str, body: Any = None) -> Any:
         self.sent.append(SentCall(method, path, body))
