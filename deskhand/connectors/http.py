@@ -7,6 +7,7 @@ import base64
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -70,6 +71,21 @@ def segment(value: str) -> str:
     return quote(value, safe="")
 
 
+def odata_string(value: str) -> str:
+    """A string in one of Microsoft Graph's filters."""
+    return "'" + value.replace("'", "''") + "'"
+
+
+@contextmanager
+def tolerating(status: int) -> Iterator[None]:
+    """For a refusal that only says that there is nothing to do, or nothing to find."""
+    try:
+        yield
+    except HttpError as error:
+        if error.status != status:
+            raise
+
+
 class ReadOnlyApi:
     """A path is appended to the base URL. A whole URL must be on the same host."""
 
@@ -96,12 +112,9 @@ class ReadOnlyApi:
 
     def find(self, path: str, params: Params = None) -> Any:
         """Like `get`, but None for 404."""
-        try:
+        with tolerating(404):
             return self.get(path, params)
-        except HttpError as error:
-            if error.status == 404:
-                return None
-            raise
+        return None
 
     def page(self, path: str, params: Params = None, *, headers: Headers = None) -> ResultsPage:
         return self._json(self._request("GET", path, headers, params=params), changes=False)

@@ -1,27 +1,26 @@
 """Okta as the directory."""
 
-import json
 import re
 import time
 import uuid
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from pydantic import SecretStr
 
 from deskhand.config.connectors import OktaSettings
-from deskhand.connectors import contacts, http
+from deskhand.connectors import directories, http
 from deskhand.connectors.checking import FindingError, after_sign_in, check
+from deskhand.connectors.directories import user_path
 from deskhand.connectors.groups import Group, GroupNames
 from deskhand.connectors.http import HttpError, JsonApi, segment
 from deskhand.connectors.oauth import ClientCredentials
-from deskhand.connectors.okta_accounts import OktaAccounts
+from deskhand.connectors.okta_accounts import OktaAccounts, filter_string
 from deskhand.connectors.workplace import workplace
 from deskhand.domain.base import Check
 from deskhand.domain.errors import InputError, OutcomeUnknownError, RefusedError
 from deskhand.domain.people import Employee, Recovery, ResetSecret
-from deskhand.runtime import events, secrets
+from deskhand.runtime import secrets
 
 _SCOPES = "okta.users.manage okta.groups.manage okta.roles.read okta.logs.read"
 _STATUSES: dict[str, Literal["active", "locked", "password_expired"]] = {
@@ -47,12 +46,11 @@ class OktaDirectory(OktaAccounts):
         if not (found := self._search("email", email) or self._search("login", email)):
             return None
         path = f"/users/{segment(found['id'])}"
-        reads: list[Callable[[], Any]] = [
+        user, groups, manager_email = directories.read_together(
             lambda: self._api.get(path),  # search lags, and would let a leaver in
             lambda: self._list(f"{path}/groups"),
             lambda: self._manager_email(found),
-        ]
-        user, groups, manager_email = events.in_parallel(lambda read: read(), reads)
+        )
         profile = user["profile"]
         if email.lower() not in (profile["email"].lower(), profile["login"].lower()):
             return None
@@ -72,11 +70,11 @@ class OktaDirectory(OktaAccounts):
         )
 
     def recovery(self, person: Employee) -> Recovery:
-        user = self._api.get(_path(person))
+        user = self._api.get(user_path(person))
         profile = user["profile"]
         return Recovery(
-            phone=contacts.e164(profile.get("mobilePhone")),
-            email=contacts.private_address(
+            phone=directories.e164(profile.get("mobilePhone")),
+            email=directories.private_address(
                 profile.get("secondEmail"), (profile["email"], profile.get("login"))
             ),
             changed_at=self._contacts_changed_at(user),
@@ -86,9 +84,9 @@ class OktaDirectory(OktaAccounts):
 
     def issue_reset(self, person: Employee) -> ResetSecret:
         # Okta would turn a federated account into one with an Okta password.
-        if not _owns_password(self._api.get(_path(person))):
+        if not _owns_password(self._api.get(user_path(person))):
             raise RefusedError("Another system owns this password, so Okta cannot reset it.")
-        path = f"{_path(person)}/lifecycle/reset_password"
+        path = f"{user_path(person)}/lifecycle/reset_password"
         reply = self._api.post(path, params={"sendEmail": False, "revokeSessions": True})
         if not (link := (reply or {}).get("resetPasswordUrl")):
             raise OutcomeUnknownError("Okta accepted the reset, but sent no link.")
@@ -96,11 +94,11 @@ class OktaDirectory(OktaAccounts):
 
     def unlock(self, person: Employee) -> None:
         try:
-            self._api.post(f"{_path(person)}/lifecycle/unlock")
+            self._api.post(f"{user_path(person)}/lifecycle/unlock")
         except HttpError as error:  # Okta also refuses when there is nothing to lift
             if _NO_PERMISSION in str(error.body):
                 raise
-            if self._api.get(_path(person))["status"] != "ACTIVE":
+            if self._api.get(user_path(person))["status"] != "ACTIVE":
                 raise
 
     def check_group(self, group: str) -> None:
@@ -108,19 +106,19 @@ class OktaDirectory(OktaAccounts):
 
     def add_to_group(self, person: Employee, group: str) -> None:
         group_id = self._groups.to_join(group, self._candidates(group))
-        self._api.put(f"/groups/{segment(group_id)}{_path(person)}")
+        self._api.put(f"/groups/{segment(group_id)}{user_path(person)}")
 
     def remove_from_group(self, person: Employee, group: str) -> None:
         group_id = self._groups.to_leave(group, self._candidates(group))
-        self._api.delete(f"/groups/{segment(group_id)}{_path(person)}")
+        self._api.delete(f"/groups/{segment(group_id)}{user_path(person)}")
 
     def _list(self, path: str, params: http.Params = None) -> list[Any]:
         return [item for page in self._api.pages(path, params) for item in page]
 
     def _search(self, attribute: str, value: str) -> Any:
-        users = self._list("/users", {"search": f"profile.{attribute} eq {_quoted(value)}"})
+        users = self._list("/users", {"search": f"profile.{attribute} eq {filter_string(value)}"})
         exact = [u for u in users if str(u["profile"].get(attribute)).lower() == value.lower()]
-        return contacts.the_person(exact, lambda user: user["status"] != "DEPROVISIONED")
+        return directories.the_person(exact, lambda user: user["status"] != "DEPROVISIONED")
 
     def _manager_email(self, user: Any) -> str | None:
         """The attribute is free text: an address, an Okta id or an employee number."""
@@ -136,12 +134,12 @@ class OktaDirectory(OktaAccounts):
     def _candidates(self, name: str) -> list[Group]:
         if group_id := self._groups.id_of(name):
             return [_group(group) for group in [self._api.find(f"/groups/{group_id}")] if group]
-        search = f'type eq "OKTA_GROUP" and profile.name eq {_quoted(name)}'
+        search = f'type eq "OKTA_GROUP" and profile.name eq {filter_string(name)}'
         return [_group(group) for group in self._list("/groups", {"search": search})]
 
     def _privileged(self, person: Employee) -> bool | None:
         try:
-            return bool(self._api.get(f"{_path(person)}/roles"))
+            return bool(self._api.get(f"{user_path(person)}/roles"))
         except HttpError:
             return None
 
@@ -150,14 +148,14 @@ class OktaDirectory(OktaAccounts):
         if not user.get("lastUpdated"):
             return None
         updated, now = datetime.fromisoformat(user["lastUpdated"]), datetime.now(UTC)
-        start = now - contacts.LOG_WINDOW
+        start = now - directories.LOG_WINDOW
         if updated <= start:
             return updated
         kinds = " or ".join(f'eventType eq "user.account.{kind}"' for kind in _CONTACT_EVENTS)
         query = {
             "since": _moment(start),
             "until": _moment(now + _LOG_LAG),  # without an end, the pages never stop
-            "filter": f"target.id eq {_quoted(user['id'])} and ({kinds})",
+            "filter": f"target.id eq {filter_string(user['id'])} and ({kinds})",
         }
         try:
             if now - updated < _LOG_LAG and not self._is_a_logged_status_change(user):
@@ -208,7 +206,9 @@ class OktaDirectory(OktaAccounts):
             raise FindingError("No user is visible.", "Widen the admin role to all employees.")
         attribute = self._settings.manager_attribute
         managed = sum(bool(user["profile"].get(attribute)) for user in users)
-        reachable = sum(bool(contacts.e164(user["profile"].get("mobilePhone"))) for user in users)
+        reachable = sum(
+            bool(directories.e164(user["profile"].get("mobilePhone"))) for user in users
+        )
         detail = (
             f"Of {len(users)} users sampled, {managed} have a manager in {attribute} "
             f"and {reachable} a mobile number with a country code."
@@ -231,10 +231,6 @@ class OktaDirectory(OktaAccounts):
         return "Readable."
 
 
-def _path(person: Employee) -> str:
-    return f"/users/{segment(person.id)}"
-
-
 def _group(group: Any) -> Group:
     """Other apps' groups, such as Microsoft 365's or Google's, may be anybody's to name."""
     of_windows = "okta:windows_security_principal" in (group.get("objectClass") or [])
@@ -245,10 +241,6 @@ def _group(group: Any) -> Group:
         named_by_admins=group["type"] in ("OKTA_GROUP", "BUILT_IN") or for_security,
         changeable=group["type"] == "OKTA_GROUP",
     )
-
-
-def _quoted(value: str) -> str:
-    return json.dumps(value, ensure_ascii=False)  # Okta's filters take JSON strings
 
 
 def _moment(at: datetime) -> str:

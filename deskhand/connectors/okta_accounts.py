@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from deskhand.connectors.directories import user_path
 from deskhand.connectors.groups import Group, GroupNames
 from deskhand.connectors.http import HttpError, JsonApi, segment
 from deskhand.domain.errors import RefusedError
@@ -24,7 +25,7 @@ class OktaAccounts(ABC):
     def _candidates(self, name: str) -> list[Group]: ...
 
     def search(self, words: Sequence[str]) -> list[str]:
-        first, *others = (json.dumps(word, ensure_ascii=False) for word in words)
+        first, *others = map(filter_string, words)
         clauses = [f"(profile.firstName sw {first} or profile.lastName sw {first})"]
         clauses += [f"(profile.firstName co {w} or profile.lastName co {w})" for w in others]
         return _addresses(
@@ -33,43 +34,44 @@ class OktaAccounts(ABC):
 
     def members(self, group: str) -> list[str]:
         # Any kind of group, since a synchronised one can name approvers too.
-        name = json.dumps(group, ensure_ascii=False)
-        ids = (
-            [self._groups.id_of(group)]
-            if self._groups.id_of(group)
-            else [
-                each["id"]
-                for each in self._api.get("/groups", {"search": f"profile.name eq {name}"})
-            ]
-        )
-        paths = (f"/groups/{segment(each or '')}/users" for each in ids)
+        if group_id := self._groups.id_of(group):
+            ids = [group_id]
+        else:
+            named = self._api.get("/groups", {"search": f"profile.name eq {filter_string(group)}"})
+            ids = [each["id"] for each in named]
+        paths = (f"/groups/{segment(each)}/users" for each in ids)
         return [
             email for path in paths for email in _addresses(self._api.get(path, {"limit": _MOST}))
         ]
 
     def reach_of(self, group: str) -> GroupReach:
-        group_id = self._groups.to_join(group, self._candidates(group))
+        candidates = self._candidates(group)
+        group_id = self._groups.to_join(group, candidates)
         try:
             privileged = bool(self._api.get(f"/groups/{segment(group_id)}/roles"))
         except HttpError:
             privileged = None
-        return GroupReach(names=self._groups.of(self._candidates(group)), privileged=privileged)
+        return GroupReach(names=self._groups.of(candidates), privileged=privileged)
 
     def reset_factors(self, person: Employee) -> list[str]:
         # The list of factors shows only what our own network may enrol, so it is not used.
-        self._api.post(f"/users/{segment(person.id)}/lifecycle/reset_factors")
+        self._api.post(f"{user_path(person)}/lifecycle/reset_factors")
         return []
 
     def suspend(self, person: Employee) -> None:
-        path = f"/users/{segment(person.id)}"
+        path = user_path(person)
         if (status := self._api.get(path)["status"]) == "ACTIVE":
             self._api.post(f"{path}/lifecycle/suspend")
         elif status not in _GONE:
             raise RefusedError(f"Okta suspends only active accounts, and this one is {status}.")
 
     def end_sessions(self, person: Employee) -> None:
-        path = f"/users/{segment(person.id)}/sessions"
+        path = f"{user_path(person)}/sessions"
         self._api.write("DELETE", path, params={"oauthTokens": True})
+
+
+def filter_string(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)  # Okta's filters take JSON strings
 
 
 def _addresses(users: list[Any]) -> list[str]:

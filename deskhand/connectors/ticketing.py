@@ -76,20 +76,22 @@ def is_restricted(*queues: Queue | None) -> bool:
     return "hr" in queues or "security" in queues
 
 
+def existing[T](key: str, found: T | None) -> T:
+    if found is None:
+        raise RefusedError(f"There is no ticket {key}.")
+    return found
+
+
 def can_be_cancelled(key: str, ticket: Ticket | None) -> bool:
     """False if it is cancelled already, which makes cancelling safe to repeat."""
-    if ticket is None:
-        raise RefusedError(f"There is no ticket {key}.")
-    if ticket.state == "done":
+    if (ticket := existing(key, ticket)).state == "done":
         raise RefusedError(f"{key} is already closed.")
     return ticket.state != "cancelled"
 
 
 def can_be_reopened(key: str, ticket: Ticket | None) -> bool:
     """False if it is open already, which makes reopening safe to repeat."""
-    if ticket is None:
-        raise RefusedError(f"There is no ticket {key}.")
-    if ticket.state == "cancelled" or ticket.approval == "declined":
+    if (ticket := existing(key, ticket)).state == "cancelled" or ticket.approval == "declined":
         raise RefusedError(f"{key} is closed for good.")
     return ticket.state == "done"
 

@@ -127,6 +127,13 @@ class TicketsSuite:
         tickets.reopen(key)
         assert tickets.get(key) == reopened
 
+    def test_a_resolved_ticket_cannot_be_cancelled(self, desk, tickets):
+        key = tickets.create(draft()).key
+        desk.resolve(key)
+        with pytest.raises(RefusedError):
+            tickets.cancel(key)
+        assert tickets.get(key).state == "done"
+
     @pytest.mark.parametrize("ending", ["withdraw", "decline"])
     def test_reopening_overturns_no_decision(self, desk, tickets, ending):
         key = tickets.create(draft(queue="access_manager")).key

@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from deskhand.config.connectors import MicrosoftSettings
 from deskhand.connectors import http
-from deskhand.connectors.contacts import e164
+from deskhand.connectors.directories import e164
 from deskhand.domain.errors import InputError, RefusedError
 from deskhand.testing.cast import problems
 from tests.doubles.graph_directory import Entra

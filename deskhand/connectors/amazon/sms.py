@@ -5,7 +5,7 @@ from functools import partial
 from deskhand.config.connectors import SmsSettings
 from deskhand.connectors.amazon.calls import call
 from deskhand.connectors.checking import FindingError, after_sign_in, check, listed
-from deskhand.connectors.contacts import e164
+from deskhand.connectors.directories import e164
 from deskhand.domain.base import Check
 from deskhand.domain.errors import RefusedError
 

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from deskhand.config.connectors import AssetsSettings
-from deskhand.connectors.atlassian.site import DESK, Site, quoted
+from deskhand.connectors.atlassian.site import DESK, Site, jql_string
 from deskhand.connectors.checking import FindingError, after_sign_in, check, listed
 from deskhand.connectors.http import JsonApi, segment
 from deskhand.connectors.platforms import platform_of
@@ -23,14 +23,16 @@ class AssetsDevices:
         self._settings = settings
         self._site = Site(self.name, settings)
         self._get_lasting = remembered(lambda path: self._api.get(path))
-        self._of_the_type = f"objectType = {quoted(settings.object_type)}"
+        self._of_the_type = f"objectType = {jql_string(settings.object_type)}"
 
     def device(self, person: Employee) -> Device | None:
         settings = self._settings
         owner = self._site.account_of(person) if settings.owner_is == "user" else person.email
         if not owner:
             return None
-        query = f"{self._of_the_type} AND {quoted(settings.owner_attribute)} = {quoted(owner)}"
+        query = (
+            f"{self._of_the_type} AND {jql_string(settings.owner_attribute)} = {jql_string(owner)}"
+        )
         theirs = [
             item
             for item in self._objects(query)

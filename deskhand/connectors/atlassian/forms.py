@@ -8,7 +8,7 @@ from deskhand.connectors.atlassian import adf
 
 
 @dataclass(frozen=True)
-class Field:
+class JiraField:
     name: str
     needed: bool  # required, and with no default
     choices: tuple[str, ...]
@@ -17,7 +17,7 @@ class Field:
 
 @dataclass(frozen=True)
 class RequestForm:
-    fields: dict[str, Field]
+    fields: dict[str, JiraField]
     on_behalf: bool
 
     def takes(self, field_id: str, text: str) -> bool:

@@ -11,7 +11,7 @@ from deskhand.config.connectors import JiraSite
 from deskhand.connectors import ticketing
 from deskhand.connectors.atlassian import adf, handing_back, stamps
 from deskhand.connectors.atlassian.outcomes import outcome, says
-from deskhand.connectors.atlassian.site import JIRA, Site, quoted
+from deskhand.connectors.atlassian.site import JIRA, Site, jql_string
 from deskhand.connectors.http import segment
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.people import Employee
@@ -62,7 +62,7 @@ class Issues(ABC):
     def owned_by(self, person: Employee) -> list[Ticket]:
         whose = f"reporter = currentUser() AND text ~ {_phrase(person.email)}"
         if account := self.site.account_of(person):
-            whose = f"reporter = {quoted(account)} OR ({whose})"
+            whose = f"reporter = {jql_string(account)} OR ({whose})"
         when = f"statusCategory != Done OR updated >= -{ticketing.RECENT.days}d"
         found = self._search(f"{self._at_the_desk()} AND ({whose}) AND ({when})")
         return ticketing.current_for(person, found)
@@ -131,9 +131,7 @@ class Issues(ABC):
         self.site.post(path, body)
 
     def make_urgent(self, key: str) -> None:
-        if not (ticket := self.get(key)):
-            raise RefusedError(f"There is no ticket {key}.")
-        if not ticket.urgent:
+        if not ticketing.existing(key, self.get(key)).urgent:
             priority = {"name": self.settings.urgent_priority}
             self.site.put(path_of(key), {"fields": {"priority": priority}})
 
@@ -150,7 +148,7 @@ class Issues(ABC):
         return {field["id"]: field.get("schema") or {} for field in fields}
 
     def _at_the_desk(self) -> str:
-        projects = ", ".join(map(quoted, sorted(self.projects())))
+        projects = ", ".join(map(jql_string, sorted(self.projects())))
         return f"(project in ({projects}) OR creator = currentUser())"  # agents move tickets
 
     def _issue(self, key: str) -> Any:
@@ -240,7 +238,7 @@ def _created(start: datetime, end: datetime) -> str:
 
 
 def _phrase(text: str) -> str:
-    return quoted('"' + re.sub(r'["\\]', " ", text) + '"')
+    return jql_string('"' + re.sub(r'["\\]', " ", text) + '"')
 
 
 def _following(path: str, query: dict[str, str], body: Any) -> str | None:

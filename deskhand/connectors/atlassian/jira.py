@@ -5,7 +5,7 @@ from typing import Any
 from deskhand.config.connectors import JiraQueue, JiraSettings
 from deskhand.connectors.atlassian import stamps
 from deskhand.connectors.atlassian.filing import IssueFiling
-from deskhand.connectors.atlassian.forms import Field, RequestForm
+from deskhand.connectors.atlassian.forms import JiraField, RequestForm
 from deskhand.connectors.atlassian.site import JIRA
 from deskhand.connectors.checking import listed
 
@@ -30,7 +30,7 @@ class JiraTickets(IssueFiling[JiraQueue]):
     def _read_form(self, queue: JiraQueue) -> RequestForm:
         path = f"{JIRA}/issue/createmeta/{queue.project}/issuetypes/{queue.issue_type}"
         fields = {
-            field["fieldId"]: Field(
+            field["fieldId"]: JiraField(
                 name=field["name"],
                 needed=field["required"] and not field.get("hasDefaultValue"),
                 choices=tuple(

@@ -4,11 +4,11 @@ from typing import Any
 
 from deskhand.config.connectors import JsmQueue, JsmSettings
 from deskhand.connectors.atlassian.filing import IssueFiling
-from deskhand.connectors.atlassian.forms import Field, RequestForm, holds
+from deskhand.connectors.atlassian.forms import JiraField, RequestForm, holds
 from deskhand.connectors.atlassian.site import DESK
 from deskhand.connectors.atlassian.stamps import Stamp
 from deskhand.connectors.checking import listed
-from deskhand.connectors.http import HttpError
+from deskhand.connectors.http import tolerating
 from deskhand.domain.tickets import Ticket
 
 _APPROVALS_FIELD = "com.atlassian.servicedesk.approvals-plugin:sd-approvals"
@@ -69,18 +69,15 @@ class JsmTickets(IssueFiling[JsmQueue]):
         fields = issue["fields"]
         if brought := [key for key in self._custom_fields(_APPROVALS_FIELD) if key in fields]:
             return [approval for key in brought for approval in fields[key] or []]
-        try:
+        with tolerating(404):  # an issue that is not a request
             return self.site.desk_list(f"{DESK}/request/{issue['key']}/approval")
-        except HttpError as error:
-            if error.status == 404:  # an issue that is not a request
-                return []
-            raise
+        return []
 
     def _read_form(self, queue: JsmQueue) -> RequestForm:
         path = f"{DESK}/servicedesk/{queue.service_desk}/requesttype/{queue.request_type}/field"
         form = self.site.get(path)
         fields = {
-            field["fieldId"]: Field(
+            field["fieldId"]: JiraField(
                 name=field["name"],
                 needed=field["required"] and not field.get("defaultValues"),
                 choices=tuple(choice["label"] for choice in field.get("validValues") or []),

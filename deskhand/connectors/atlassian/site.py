@@ -97,7 +97,7 @@ class Site(http.JsonApi):
         return list(self.get(f"{JIRA}/user/search", {"query": text}))
 
 
-def quoted(value: str) -> str:
+def jql_string(value: str) -> str:
     """A string in JQL or AQL."""
     return '"' + one_line(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
 

@@ -1,17 +1,18 @@
 """Google Workspace as the directory. Accounts are recovered with a temporary password."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import SecretStr
 
 from deskhand.config.connectors import GoogleSettings
-from deskhand.connectors import contacts
+from deskhand.connectors import directories
 from deskhand.connectors.checking import after_sign_in, check
+from deskhand.connectors.directories import user_path
 from deskhand.connectors.google.api import GoogleApi
-from deskhand.connectors.google.groups import GoogleGroups, quoted
-from deskhand.connectors.http import HttpError, segment
+from deskhand.connectors.google.groups import GoogleGroups, query_string
+from deskhand.connectors.http import HttpError, segment, tolerating
 from deskhand.connectors.passwords import signed_out, temporary_password
 from deskhand.connectors.workplace import workplace
 from deskhand.domain.base import Check
@@ -61,16 +62,15 @@ class GoogleDirectory:
         )
 
     def recovery(self, person: Employee) -> Recovery:
-        reads: list[Callable[[], Any]] = [
-            lambda: self._users.get(_path(person)),
+        user, logged, has_role = directories.read_together(
+            lambda: self._users.get(user_path(person)),
             lambda: self._last_logged_change(person),
             lambda: self._has_role(person.id),
-        ]
-        user, logged, has_role = events.in_parallel(lambda read: read(), reads)
+        )
         work = [user["primaryEmail"], *user.get("aliases", ()), *user.get("nonEditableAliases", ())]
         return Recovery(
-            phone=contacts.e164(user.get("recoveryPhone")),
-            email=contacts.private_address(user.get("recoveryEmail"), work),
+            phone=directories.e164(user.get("recoveryPhone")),
+            email=directories.private_address(user.get("recoveryEmail"), work),
             changed_at=logged and max(logged, datetime.fromisoformat(user["creationTime"])),
             privileged=user.get("isAdmin") or user.get("isDelegatedAdmin") or has_role,
             resettable=self._owns_password(user),
@@ -78,11 +78,11 @@ class GoogleDirectory:
         )
 
     def issue_reset(self, person: Employee) -> ResetSecret:
-        if not self._owns_password(self._users.get(_path(person))):
+        if not self._owns_password(self._users.get(user_path(person))):
             raise RefusedError("Another system owns this password, so Google cannot reset it.")
         password = temporary_password()
         change = {"password": password, "changePasswordAtNextLogin": True}
-        self._user_changes.write("PATCH", _path(person), json=change)
+        self._user_changes.write("PATCH", user_path(person), json=change)
         ended = signed_out(lambda: self.end_sessions(person))
         return ResetSecret(kind="pass", value=SecretStr(password), signed_out=ended)
 
@@ -94,25 +94,19 @@ class GoogleDirectory:
 
     def add_to_group(self, person: Employee, group: str) -> None:
         path = f"/groups/{segment(self._groups.to_join(group).id)}/members"
-        try:
+        with tolerating(409):
             self._member_changes.post(path, {"email": person.email, "role": "MEMBER"})
-        except HttpError as error:
-            if error.status != 409:
-                raise
 
     def remove_from_group(self, person: Employee, group: str) -> None:
         path = f"/groups/{segment(self._groups.to_leave(group).id)}/members/{segment(person.id)}"
-        try:
+        with tolerating(404):
             self._member_changes.delete(path)
-        except HttpError as error:
-            if error.status != 404:
-                raise
 
     def search(self, words: Sequence[str]) -> list[str]:
         # `name:` takes whole words only, so the last is also tried as the start of either name.
         *whole, last = words
-        before = "".join(f"name:{quoted(word)} " for word in whole)
-        endings = [f"name:{quoted(last)}"]
+        before = "".join(f"name:{query_string(word)} " for word in whole)
+        endings = [f"name:{query_string(last)}"]
         endings += [f"{field}:{last}*" for field in ("givenName", "familyName") if last.isalnum()]
 
         def ask(ending: str) -> Any:
@@ -140,20 +134,20 @@ class GoogleDirectory:
         )
 
     def reset_factors(self, person: Employee) -> list[str]:
-        user = self._users.get(_path(person))
+        user = self._users.get(user_path(person))
         if not self._owns_password(user):
             raise RefusedError("Another system signs them in, and holds their second factors.")
         if user.get("isEnforcedIn2Sv"):
             raise RefusedError("Google cannot turn off 2-Step Verification where it is enforced.")
         if user.get("isEnrolledIn2Sv"):
-            self._security.post(f"{_path(person)}/twoStepVerification/turnOff")
+            self._security.post(f"{user_path(person)}/twoStepVerification/turnOff")
         return []
 
     def suspend(self, person: Employee) -> None:
-        self._user_changes.write("PATCH", _path(person), json={"suspended": True})
+        self._user_changes.write("PATCH", user_path(person), json={"suspended": True})
 
     def end_sessions(self, person: Employee) -> None:
-        self._security.post(f"{_path(person)}/signOut")
+        self._security.post(f"{user_path(person)}/signOut")
 
     def checks(self) -> list[Check]:
         return after_sign_in(self._users.sign_in_check(), self._checks)
@@ -216,7 +210,7 @@ class GoogleDirectory:
 
     def _last_logged_change(self, person: Employee) -> datetime | None:
         """By them, or by an administrator."""
-        start = datetime.now(UTC) - contacts.LOG_WINDOW
+        start = datetime.now(UTC) - directories.LOG_WINDOW
         since = {"startTime": f"{start:%Y-%m-%dT%H:%M:%SZ}"}
         own = f"/activity/users/{segment(person.id)}/applications/user_accounts"
         about = since | {"filters": f"USER_EMAIL=={person.email}"}
@@ -237,10 +231,6 @@ def _status(user: Any) -> str:
     if user.get("isGuestUser"):
         return "guest"
     return "inactive" if user.get("suspended") or user.get("archived") else "active"
-
-
-def _path(person: Employee) -> str:
-    return f"/users/{segment(person.id)}"
 
 
 def _grant(api: GoogleApi) -> str:

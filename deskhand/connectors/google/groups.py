@@ -53,7 +53,7 @@ class GoogleGroups:
             if groups and "@" in name:
                 return groups[0]
         else:
-            query = {"customer": "my_customer", "query": f"name={quoted(name)}"}
+            query = {"customer": "my_customer", "query": f"name={query_string(name)}"}
             groups = [self._group(each) for each in self._api.items("/groups", "groups", query)]
         chosen = choose(name, groups)
         return next(group for group in groups if group.id == chosen)
@@ -71,5 +71,5 @@ class GoogleGroups:
         return not self._api.items(path, "members", {"roles": "OWNER,MANAGER"})
 
 
-def quoted(value: str) -> str:
+def query_string(value: str) -> str:
     return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"

@@ -1,25 +1,24 @@
 """Microsoft Entra ID as the directory. Accounts are recovered with a temporary password."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic import SecretStr
 
 from deskhand.config.connectors import MicrosoftSettings
-from deskhand.connectors import contacts
+from deskhand.connectors import directories
 from deskhand.connectors.checking import after_sign_in
-from deskhand.connectors.http import HttpError, segment
+from deskhand.connectors.directories import user_path
+from deskhand.connectors.http import HttpError, odata_string, segment, tolerating
 from deskhand.connectors.microsoft.entra_accounts import EntraAccounts
 from deskhand.connectors.microsoft.entra_checks import GROUP_ELIGIBILITY, ROLES, entra_checks
 from deskhand.connectors.microsoft.entra_groups import GROUP_FIELDS, EntraGroups
-from deskhand.connectors.microsoft.graph import Graph, is_employed, is_unlicensed, quoted
+from deskhand.connectors.microsoft.graph import Graph, is_employed, is_unlicensed
 from deskhand.connectors.passwords import signed_out, temporary_password
 from deskhand.connectors.workplace import workplace
 from deskhand.domain.base import Check
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.people import Employee, Recovery, ResetSecret
-from deskhand.runtime import events
 from deskhand.runtime.caching import remembered
 
 _GROUP, _ROLE = "#microsoft.graph.group", "#microsoft.graph.directoryRole"
@@ -57,21 +56,20 @@ class EntraDirectory(EntraAccounts):
         )
 
     def recovery(self, person: Employee) -> Recovery:
-        reads: list[Callable[[], Any]] = [
+        user, methods, logged, privileged = directories.read_together(
             lambda: self._account(person),
-            lambda: self._graph.items(f"{_path(person)}/authentication/methods", patient=True),
+            lambda: self._graph.items(f"{user_path(person)}/authentication/methods", patient=True),
             lambda: self._last_logged_change(person),
             lambda: self._privileged(person),
-        ]
-        user, methods, logged, privileged = events.in_parallel(lambda read: read(), reads)
+        )
         mobiles = [phone for phone in _of_kind(methods, "phone") if phone["phoneType"] == "mobile"]
         mails = _of_kind(methods, "email")
         work = [person.email, user["userPrincipalName"], *(user["proxyAddresses"] or [])]
         # The log runs minutes behind, so a method's own date counts too.
         added = filter(None, (item.get("createdDateTime") for item in (user, *mobiles, *mails)))
         return Recovery(
-            phone=contacts.e164(mobiles[0]["phoneNumber"]) if mobiles else None,
-            email=contacts.private_address(mails[0]["emailAddress"], work) if mails else None,
+            phone=directories.e164(mobiles[0]["phoneNumber"]) if mobiles else None,
+            email=directories.private_address(mails[0]["emailAddress"], work) if mails else None,
             changed_at=logged and max([logged, *map(datetime.fromisoformat, added)]),
             privileged=privileged,
             resettable=self._owns_password(user),
@@ -83,7 +81,7 @@ class EntraDirectory(EntraAccounts):
             raise RefusedError("Another system owns this password, so Entra ID cannot reset it.")
         password = temporary_password()
         profile = {"password": password, "forceChangePasswordNextSignIn": True}
-        self._graph.write("PATCH", _path(person), json={"passwordProfile": profile})
+        self._graph.write("PATCH", user_path(person), json={"passwordProfile": profile})
         ended = signed_out(lambda: self.end_sessions(person))
         return ResetSecret(kind="pass", value=SecretStr(password), signed_out=ended)
 
@@ -104,11 +102,8 @@ class EntraDirectory(EntraAccounts):
     def remove_from_group(self, person: Employee, group: str) -> None:
         # Without the closing /$ref, this would delete the user.
         path = f"/groups/{segment(self._groups.to_leave(group))}/members/{segment(person.id)}/$ref"
-        try:
+        with tolerating(404):
             self._graph.delete(path)
-        except HttpError as error:
-            if error.status != 404:
-                raise
 
     def checks(self) -> list[Check]:
         return after_sign_in(
@@ -121,7 +116,7 @@ class EntraDirectory(EntraAccounts):
 
     def _account(self, person: Employee) -> Any:
         fields = "userPrincipalName,proxyAddresses,onPremisesSyncEnabled,createdDateTime"
-        return self._graph.get(_path(person), {"$select": fields})
+        return self._graph.get(user_path(person), {"$select": fields})
 
     def _owns_password(self, user: Any) -> bool:
         if user["onPremisesSyncEnabled"]:
@@ -142,7 +137,7 @@ class EntraDirectory(EntraAccounts):
         return None if unreadable or None in answers else False
 
     def _has_any(self, person: Employee, path: str) -> bool | None:
-        where = {"$filter": f"principalId eq {quoted(person.id)}"}
+        where = {"$filter": f"principalId eq {odata_string(person.id)}"}
         try:
             return bool(self._graph.items(path, where))
         except HttpError as error:
@@ -151,7 +146,7 @@ class EntraDirectory(EntraAccounts):
     def _last_logged_change(self, person: Employee) -> datetime | None:
         try:
             start = datetime.now(UTC) - self._log_window()
-            about = f"targetResources/any(t:t/id eq {quoted(person.id)})"
+            about = f"targetResources/any(t:t/id eq {odata_string(person.id)})"
             where = f"activityDateTime ge {_moment(start)} and {about}"
             log = self._graph.items(_AUDIT, {"$filter": where}, patient=True)
         except HttpError:
@@ -164,16 +159,12 @@ class EntraDirectory(EntraAccounts):
         beyond_free = _moment(datetime.now(UTC) - _FREE_LOG_WINDOW - timedelta(days=1))
         query = {"$filter": f"activityDateTime le {beyond_free}", "$top": "1"}
         longer = self._graph.patient.get(_AUDIT, query)["value"]
-        return contacts.LOG_WINDOW if longer else _FREE_LOG_WINDOW
+        return directories.LOG_WINDOW if longer else _FREE_LOG_WINDOW
 
 
 def _of_kind(methods: list[Any], kind: str) -> list[Any]:
     wanted = f"#microsoft.graph.{kind}AuthenticationMethod"
     return [method for method in methods if method["@odata.type"] == wanted]
-
-
-def _path(person: Employee) -> str:
-    return f"/users/{segment(person.id)}"
 
 
 def _address(user: Any) -> str | None:

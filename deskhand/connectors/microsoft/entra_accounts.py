@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deskhand.connectors.http import HttpError, segment
+from deskhand.connectors.directories import user_path
+from deskhand.connectors.http import HttpError, odata_string, segment
 from deskhand.connectors.microsoft.entra_groups import GROUP_FIELDS, EntraGroups
-from deskhand.connectors.microsoft.graph import Graph, is_employed, quoted
+from deskhand.connectors.microsoft.graph import Graph, is_employed
 from deskhand.domain.errors import OutcomeUnknownError, RefusedError, UnavailableError
 from deskhand.domain.people import Employee, GroupReach
 
@@ -29,7 +30,7 @@ class EntraAccounts:
     def search(self, words: Sequence[str]) -> list[str]:
         # Graph has no "contains", so the last word narrows the list, and we check the others.
         fields = ("displayName", "givenName", "surname")
-        where = " or ".join(f"startswith({field},{quoted(words[-1])})" for field in fields)
+        where = " or ".join(f"startswith({field},{odata_string(words[-1])})" for field in fields)
         users = self._graph.items("/users", _PEOPLE | {"$filter": where, "$top": "999"})
         wanted = [word.casefold() for word in words]
         return _addresses(
@@ -53,7 +54,7 @@ class EntraAccounts:
         return GroupReach(names=self._groups.names_of(groups), privileged=privileged)
 
     def reset_factors(self, person: Employee) -> list[str]:
-        path = f"/users/{segment(person.id)}/authentication"
+        path = f"{user_path(person)}/authentication"
         listed = self._graph.items(f"{path}/methods", patient=True)
         left = [method for method in listed if _kind(method) not in _NO_SECOND_FACTOR]
         count = len(left)
@@ -69,13 +70,13 @@ class EntraAccounts:
         return sorted({_kind(method) for method in left})
 
     def suspend(self, person: Employee) -> None:
-        path = f"/users/{segment(person.id)}"
+        path = user_path(person)
         if self._graph.get(path, {"$select": "onPremisesSyncEnabled"})["onPremisesSyncEnabled"]:
             raise RefusedError("Active Directory owns this account, and could switch it on again.")
         self._graph.write("PATCH", path, json={"accountEnabled": False})
 
     def end_sessions(self, person: Employee) -> None:
-        self._graph.post(f"/users/{segment(person.id)}/revokeSignInSessions")
+        self._graph.post(f"{user_path(person)}/revokeSignInSessions")
 
     def _delete(self, path: str, method: Any) -> bool:
         if not (collection := _COLLECTIONS.get(_kind(method))):

@@ -1,9 +1,9 @@
 """What `deskhand doctor` asks of an Entra tenant."""
 
 from deskhand.connectors.checking import FindingError, check
-from deskhand.connectors.http import HttpError, segment
+from deskhand.connectors.http import HttpError, odata_string, segment
 from deskhand.connectors.microsoft.entra_groups import EntraGroups
-from deskhand.connectors.microsoft.graph import Graph, grant, is_unlicensed, quoted
+from deskhand.connectors.microsoft.graph import Graph, grant, is_unlicensed
 from deskhand.domain.base import Check
 
 ROLES = "/roleManagement/directory"
@@ -23,7 +23,7 @@ def entra_checks(graph: Graph, groups: EntraGroups) -> list[Check]:
 
     def group_eligibility() -> str:
         try:
-            graph.get(GROUP_ELIGIBILITY, {"$filter": f"principalId eq {quoted(somebody())}"})
+            graph.get(GROUP_ELIGIBILITY, {"$filter": f"principalId eq {odata_string(somebody())}"})
         except HttpError as error:
             if not is_unlicensed(error):
                 raise
@@ -31,7 +31,7 @@ def entra_checks(graph: Graph, groups: EntraGroups) -> list[Check]:
 
     def resets() -> str:
         app, missing = graph.claims(), graph.lacking(_FOR_RESETS)
-        ours = {"$filter": f"principalId eq {quoted(app['oid'])}"}
+        ours = {"$filter": f"principalId eq {odata_string(app['oid'])}"}
         held = graph.items(f"{ROLES}/roleAssignments", ours)
         if not any(role["roleDefinitionId"] == _USER_ADMINISTRATOR for role in held):
             missing.append("the User Administrator role")

@@ -6,7 +6,8 @@ from typing import Any
 
 from deskhand.config.connectors import MicrosoftSettings
 from deskhand.connectors.groups import Group, GroupNames
-from deskhand.connectors.microsoft.graph import Graph, quoted
+from deskhand.connectors.http import odata_string
+from deskhand.connectors.microsoft.graph import Graph
 from deskhand.domain.errors import RefusedError
 from deskhand.runtime import events
 from deskhand.runtime.caching import remembered
@@ -45,11 +46,11 @@ class EntraGroups:
 
     def _candidates(self, name: str) -> list[Group]:
         if group_id := self._names.id_of(name):
-            return self._search(f"id eq {quoted(group_id)}")
-        return self._search(f"displayName eq {quoted(name)} and securityEnabled eq true")
+            return self._search(f"id eq {odata_string(group_id)}")
+        return self._search(f"displayName eq {odata_string(name)} and securityEnabled eq true")
 
     def _look_up_ownerless(self, ids: tuple[str, ...]) -> set[str]:
-        found = self._search(" or ".join(f"id eq {quoted(group_id)}" for group_id in ids))
+        found = self._search(" or ".join(f"id eq {odata_string(group_id)}" for group_id in ids))
         return {group.id for group in found if group.named_by_admins}
 
     def _search(self, where: str) -> list[Group]:

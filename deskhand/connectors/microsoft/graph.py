@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from deskhand.config.connectors import MicrosoftApp
-from deskhand.connectors import contacts
+from deskhand.connectors import directories
 from deskhand.connectors.checking import FindingError, check, listed
-from deskhand.connectors.http import Headers, HttpError, JsonApi, Params, ReadOnlyApi
+from deskhand.connectors.http import Headers, HttpError, JsonApi, Params, ReadOnlyApi, odata_string
 from deskhand.connectors.oauth import microsoft_token
 from deskhand.domain.base import Check
 from deskhand.runtime import secrets
@@ -55,11 +55,11 @@ class Graph(JsonApi):
 
     def user(self, email: str, options: Mapping[str, str] | None = None) -> Any:
         """The one user with this mail address or, if nobody has it, this sign-in name."""
-        where = f"mail eq {quoted(email)} or userPrincipalName eq {quoted(email)}"
+        where = f"mail eq {odata_string(email)} or userPrincipalName eq {odata_string(email)}"
         users = self.items("/users", {"$filter": where, "$select": _USER_FIELDS, **(options or {})})
         for field in ("mail", "userPrincipalName"):
             if exact := [user for user in users if (user[field] or "").lower() == email.lower()]:
-                return contacts.the_person(exact, is_employed)
+                return directories.the_person(exact, is_employed)
         return None
 
     def claims(self) -> dict[str, Any]:
@@ -107,10 +107,6 @@ class Graph(JsonApi):
 
 def grant(permission: str) -> str:
     return f"Grant the application permission {permission}, with admin consent."
-
-
-def quoted(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"
 
 
 def is_unlicensed(error: HttpError) -> bool:

@@ -7,8 +7,8 @@ from pydantic import SecretStr
 
 from deskhand.config.connectors import MicrosoftSettings
 from deskhand.connectors.checking import after_sign_in
-from deskhand.connectors.http import segment
-from deskhand.connectors.microsoft.graph import Graph, quoted
+from deskhand.connectors.http import odata_string, segment
+from deskhand.connectors.microsoft.graph import Graph
 from deskhand.connectors.platforms import COMPUTERS, platform_of
 from deskhand.domain.base import Check
 from deskhand.domain.people import Device, DiskKey, Employee, Readings
@@ -53,7 +53,7 @@ class IntuneDevices:
         keys = []
         for record in self._computers(person):
             if (device := record.get("azureADDeviceId") or "").strip("0-"):
-                where = {"$filter": f"deviceId eq {quoted(device)}"}
+                where = {"$filter": f"deviceId eq {odata_string(device)}"}
                 found = self._graph.items(_KEYS, where, headers=_AUDITED_AS)
                 own = (key for key in found if key["deviceId"].lower() == device.lower())
                 keys += [DiskKey(id=key["id"], device=record["deviceName"]) for key in own]
@@ -85,7 +85,7 @@ class IntuneDevices:
         if not (user := self._graph.user(person.email)):
             return []
         owner = user["userPrincipalName"]
-        query = {"$filter": f"userPrincipalName eq {quoted(owner)}", "$select": _FIELDS}
+        query = {"$filter": f"userPrincipalName eq {odata_string(owner)}", "$select": _FIELDS}
         return [
             record
             for record in self._graph.items(_DEVICES, query)

@@ -83,7 +83,8 @@ class SandboxTickets(Sandboxed):
         self._change(key, lambda stored: stored.attachments.append(name))
 
     def cancel(self, key: str) -> None:
-        self.move(key, state="cancelled", status="Cancelled")
+        if ticketing.can_be_cancelled(key, self.get(key)):
+            self.move(key, state="cancelled", status="Cancelled")
 
     def make_urgent(self, key: str) -> None:
         self.move(key, urgent=True)

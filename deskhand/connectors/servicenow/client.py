@@ -11,7 +11,7 @@ from deskhand.connectors.oauth import ClientCredentials
 from deskhand.domain.errors import RefusedError
 from deskhand.runtime import secrets
 
-type Row = dict[str, Any]  # each field has a `value` and a `display_value`
+type RecordRow = dict[str, Any]  # each field has a `value` and a `display_value`
 
 
 class Instance(http.JsonApi):
@@ -19,13 +19,13 @@ class Instance(http.JsonApi):
         authorization = _authorization(settings)
         super().__init__("ServiceNow", f"{settings.instance}/api/now", authorization, timeout=10)
 
-    def rows(self, table: str, query: str, fields: str) -> list[Row]:
+    def rows(self, table: str, query: str, fields: str) -> list[RecordRow]:
         """A condition that it cannot use is dropped, so callers must check each row."""
         # Access rules thin a page out after it is cut, so only the Link header marks the end.
         pages = self.pages(f"/table/{table}", _asking(f"{query}^ORDERBYsys_id", fields, 200))
         return [row for page in pages for row in page["result"]]
 
-    def sample(self, table: str, query: str, fields: str, limit: int = 50) -> list[Row]:
+    def sample(self, table: str, query: str, fields: str, limit: int = 50) -> list[RecordRow]:
         return list(self.get(f"/table/{table}", _asking(query, fields, limit))["result"])
 
     def group_id(self, name: str) -> str:
@@ -35,10 +35,10 @@ class Instance(http.JsonApi):
             raise RefusedError(f"ServiceNow has {len(exact) or 'no'} groups named “{name}”.")
         return value(exact[0], "sys_id")
 
-    def insert(self, table: str, values: dict[str, str], fields: str) -> Row:
+    def insert(self, table: str, values: dict[str, str], fields: str) -> RecordRow:
         return dict(self.post(f"/table/{table}", values, _showing(fields))["result"])
 
-    def update(self, table: str, sys_id: str, values: dict[str, str], fields: str) -> Row:
+    def update(self, table: str, sys_id: str, values: dict[str, str], fields: str) -> RecordRow:
         path = f"/table/{table}/{http.segment(sys_id)}"
         return dict(self.write("PATCH", path, json=values, params=_showing(fields))["result"])
 
@@ -61,15 +61,15 @@ def _asking(query: str, fields: str, limit: int) -> dict[str, str]:
     return _showing(fields) | {"sysparm_query": query, "sysparm_limit": str(limit)}
 
 
-def value(row: Row, field: str) -> str:
+def value(row: RecordRow, field: str) -> str:
     return str((row.get(field) or {}).get("value") or "")
 
 
-def label(row: Row, field: str) -> str:
+def label(row: RecordRow, field: str) -> str:
     return str((row.get(field) or {}).get("display_value") or "")
 
 
-def moment(row: Row, field: str) -> datetime:
+def moment(row: RecordRow, field: str) -> datetime:
     return datetime.fromisoformat(value(row, field)).replace(tzinfo=UTC)
 
 

@@ -4,7 +4,7 @@ import re
 
 from deskhand.config.connectors import ServiceNowSettings, ServiceNowTable
 from deskhand.connectors import ticketing
-from deskhand.connectors.servicenow.client import Row, label, moment, value
+from deskhand.connectors.servicenow.client import RecordRow, label, moment, value
 from deskhand.domain.tickets import PastTicket, Queue, Ticket
 
 _FIELDS = (
@@ -15,7 +15,7 @@ _APPROVALS = {"requested": "pending", "approved": "approved", "rejected": "decli
 _URGENT = {"impact": "2", "urgency": "1"}  # the instance works out the priority from these
 
 
-def urgent_values(row: Row) -> dict[str, str]:
+def urgent_values(row: RecordRow) -> dict[str, str]:
     """Those that the row is below. The highest is 1."""
     return {field: level for field, level in _URGENT.items() if value(row, field) != "1"}
 
@@ -37,16 +37,16 @@ class TableRecords:
         who = self.layout.requester_field
         self.fields = f"{_FIELDS},{who},{who}.email,{who}.user_name"
 
-    def caller_login(self, row: Row) -> str:
+    def caller_login(self, row: RecordRow) -> str:
         """Empty when the caller is nobody, or our own account."""
         login = value(row, f"{self.layout.requester_field}.user_name").lower()
         return "" if login == self._settings.username.lower() else login
 
-    def awaits_caller(self, row: Row) -> bool:
+    def awaits_caller(self, row: RecordRow) -> bool:
         signs = self.layout.awaiting_caller
         return bool(signs) and all(value(row, field) == sign for field, sign in signs.items())
 
-    def ticket(self, row: Row) -> Ticket:
+    def ticket(self, row: RecordRow) -> Ticket:
         us, who = self._settings.username.lower(), self.layout.requester_field
         ours = value(row, "sys_created_by").lower() == us
         stamped = ours and re.fullmatch(
@@ -74,7 +74,7 @@ class TableRecords:
             }
         )
 
-    def past(self, row: Row) -> PastTicket:
+    def past(self, row: RecordRow) -> PastTicket:
         ticket, queue = self.ticket(row), self._queue_of(row)
         return PastTicket(
             summary=ticket.summary,
@@ -84,10 +84,10 @@ class TableRecords:
             restricted=ticketing.is_restricted(queue, ticket.queue),
         )
 
-    def _page(self, row: Row) -> str:
+    def _page(self, row: RecordRow) -> str:
         return f"sp?id=ticket&table={self.table}&sys_id={value(row, 'sys_id')}"
 
-    def _state(self, row: Row) -> str:
+    def _state(self, row: RecordRow) -> str:
         state, layout = value(row, "state"), self.layout
         undecided = value(row, "approval") in ("requested", "cancelled")
         if state in layout.cancelled_states or (state in layout.done_states and undecided):
@@ -96,7 +96,7 @@ class TableRecords:
             return "done"
         return "open" if state in layout.new_states else "in_progress"
 
-    def _queue_of(self, row: Row) -> Queue | None:
+    def _queue_of(self, row: RecordRow) -> Queue | None:
         group = label(row, "assignment_group").lower()
         there = [
             name

@@ -8,7 +8,7 @@ from deskhand.config.connectors import ServiceNowSettings
 from deskhand.connectors import ticketing
 from deskhand.connectors.servicenow import client, records
 from deskhand.connectors.servicenow.checks import servicenow_checks
-from deskhand.connectors.servicenow.client import Instance, Row, equals, inert, value
+from deskhand.connectors.servicenow.client import Instance, RecordRow, equals, inert, value
 from deskhand.connectors.servicenow.records import TableRecords
 from deskhand.domain.base import Check
 from deskhand.domain.errors import DeskhandError, OutcomeUnknownError, RefusedError
@@ -172,7 +172,7 @@ class ServiceNowTickets:
     def checks(self) -> list[Check]:
         return servicenow_checks(self._api, self._settings, self._tables)
 
-    def _set(self, table: TableRecords, row: Row, values: dict[str, str]) -> Ticket:
+    def _set(self, table: TableRecords, row: RecordRow, values: dict[str, str]) -> Ticket:
         """The ticket afterwards, since a write that is not allowed is dropped without a word."""
         return table.ticket(
             self._api.update(table.table, value(row, "sys_id"), values, table.fields)
@@ -182,7 +182,7 @@ class ServiceNowTickets:
         rows = self._api.rows(table.table, query, table.fields)
         return ticketing.newest_first(map(table.ticket, rows))
 
-    def _locate(self, key: str) -> tuple[TableRecords, Row] | None:
+    def _locate(self, key: str) -> tuple[TableRecords, RecordRow] | None:
         if not self.recognises(key):
             return None
         for table in self._tables.values():
@@ -193,10 +193,8 @@ class ServiceNowTickets:
                     return table, row
         return None
 
-    def _existing(self, key: str) -> tuple[TableRecords, Row]:
-        if not (found := self._locate(key)):
-            raise RefusedError(f"There is no ticket {key}.")
-        return found
+    def _existing(self, key: str) -> tuple[TableRecords, RecordRow]:
+        return ticketing.existing(key, self._locate(key))
 
     def _user_id(self, person: Employee) -> str | None:
         if not client.searchable(person.email):
@@ -206,7 +204,7 @@ class ServiceNowTickets:
         exact = [user for user in users if value(user, "email").lower() == person.email]
         return value(exact[0], "sys_id") if len(exact) == 1 else None
 
-    def _add_comment(self, table: TableRecords, row: Row, text: str) -> None:
+    def _add_comment(self, table: TableRecords, row: RecordRow, text: str) -> None:
         entry = f"{inert(text)}\n\n{_SIGNATURE}"
         key, before = value(row, "number"), client.label(row, "comments")
         sys_id = value(row, "sys_id")
@@ -221,7 +219,7 @@ class ServiceNowTickets:
         if client.label(changed, "comments") == before:
             raise RefusedError(f"ServiceNow does not let us comment on {key}.")
 
-    def _hand_back(self, table: TableRecords, row: Row) -> None:
+    def _hand_back(self, table: TableRecords, row: RecordRow) -> None:
         layout, shown = table.layout, ",".join(table.layout.awaiting_caller)
         changed = self._api.update(
             table.table, value(row, "sys_id"), layout.back_with_agents, shown
@@ -229,7 +227,7 @@ class ServiceNowTickets:
         if table.awaits_caller(changed):
             raise RefusedError("ServiceNow does not let us take the ticket off hold.")
 
-    def _comment(self, entry: Row, caller: str) -> Comment:
+    def _comment(self, entry: RecordRow, caller: str) -> Comment:
         login, text = value(entry, "sys_created_by"), value(entry, "value")
         ours = login.lower() == self._settings.username.lower() and text.endswith(_SIGNATURE)
         return Comment(

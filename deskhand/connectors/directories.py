@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
+from typing import Any
 
+from deskhand.connectors.http import segment
+from deskhand.domain.people import Employee
 from deskhand.runtime import events
 
 LOG_WINDOW = timedelta(days=30)
@@ -29,3 +32,11 @@ def the_person[T](accounts: Sequence[T], in_use: Callable[[T], object]) -> T | N
         events.emit("DIRECTORY_AMBIGUOUS", accounts=len(live))
         return None
     return next(iter(live or accounts), None)
+
+
+def user_path(person: Employee) -> str:
+    return f"/users/{segment(person.id)}"
+
+
+def read_together(*reads: Callable[[], Any]) -> list[Any]:
+    return events.in_parallel(lambda read: read(), reads)
