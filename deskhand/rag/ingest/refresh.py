@@ -2,7 +2,7 @@
 
 from deskhand.config.schema import Config
 from deskhand.rag.ingest.sources.build import open_sources
-from deskhand.rag.ingest.sync import Progress, SyncReport, sync
+from deskhand.rag.ingest.sync import OnProgress, SyncReport, sync
 from deskhand.runtime import events
 
 
@@ -11,7 +11,7 @@ def refresh(
     collection: str,
     *,
     rebuild: bool = False,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
     deadline: float | None = None,
 ) -> SyncReport:
     sources = open_sources(config.sources)

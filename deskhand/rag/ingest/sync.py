@@ -30,7 +30,7 @@ from deskhand.rag.index.models import cores
 from deskhand.rag.ingest.narrowing import narrow, readers_named
 from deskhand.runtime.paths import cache_dir
 
-type Progress = Callable[[int, int], None]  # documents done, and documents to do
+type OnProgress = Callable[[int, int], None]  # documents done, and documents to do
 type _Listed = dict[str, tuple[DocumentSource, Listing]]
 type _Entries = dict[str, ManifestEntry]
 
@@ -73,7 +73,7 @@ def sync(
     sources: Sequence[DocumentSource],
     *,
     rebuild: bool = False,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
     deadline: float | None = None,
     named: Collection[str] = (),
 ) -> SyncReport:
@@ -94,7 +94,11 @@ def sync(
 
 
 def _update(
-    index: Index, listed: _Listed, rebuild: bool, progress: Progress | None, deadline: float | None
+    index: Index,
+    listed: _Listed,
+    rebuild: bool,
+    progress: OnProgress | None,
+    deadline: float | None,
 ) -> SyncReport:
     live = _published(index, rebuild)
     before = live.entries if live else {}
@@ -206,7 +210,7 @@ class _Work:
         self._index, self._draft, self._listed, self._before = index, draft, listed, before
         self.entries = entries  # what the draft holds
 
-    def run(self, progress: Progress | None, deadline: float | None) -> bool:
+    def run(self, progress: OnProgress | None, deadline: float | None) -> bool:
         """False if the deadline came first."""
         from deskhand.rag.index.passages import prepare
 

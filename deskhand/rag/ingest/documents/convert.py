@@ -43,6 +43,7 @@ _SAVE_AS = {
     **dict.fromkeys((".ppt", ".odp"), ".pptx"),
     **dict.fromkeys((".xls", ".ods"), ".xlsx"),
 }
+INDEX_STEMS = ("index", "_index", "readme")  # of a file that stands for its folder
 HTML_SUFFIXES = frozenset({".html", ".htm"})
 DOCUMENT_SUFFIXES = frozenset(_READERS | _SAVE_AS)
 
@@ -123,6 +124,6 @@ def _title(path: str, markdown: str) -> str:
         if title := re.sub(r"\\(.)|[*`]", r"\1", linkless).strip().removesuffix(" #"):
             return title
     file = PurePosixPath(path)
-    stem = file.parent.name if file.stem.lower() in ("index", "_index", "readme") else file.stem
+    stem = file.parent.name if file.stem.lower() in INDEX_STEMS else file.stem
     words = re.sub(r"[-_]+", " ", stem or file.stem).strip()
     return words[:1].upper() + words[1:]

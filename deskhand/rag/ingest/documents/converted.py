@@ -120,3 +120,9 @@ def listed(places: Iterable[object]) -> str:
 
 def rule_of(readers: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({reader.strip().casefold() for reader in readers}))
+
+
+def audience_of(readers: Iterable[str]) -> Audience:
+    """As a page or a setting lists them, where "everyone" lifts the rule."""
+    rule = rule_of(readers)
+    return EVERYONE if "everyone" in rule else (rule,)

@@ -9,7 +9,7 @@ import yaml
 
 from deskhand.domain.errors import InputError
 from deskhand.domain.knowledge import EVERYONE, Audience
-from deskhand.rag.ingest.documents.converted import Converted, LeftOutError, rule_of
+from deskhand.rag.ingest.documents.converted import Converted, LeftOutError, audience_of
 from deskhand.text.plain import one_line
 
 _OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
@@ -85,8 +85,7 @@ def _audience(fields: dict[str, Any], key: str) -> Audience:
     names = fields[key].split(",") if isinstance(fields[key], str) else fields[key]
     if not isinstance(names, list) or not names or not all(map(_text, names)):
         raise InputError(f"`{key}` must be a group or a list of groups, {_CLOSED}")
-    rule = rule_of(names)
-    return EVERYONE if "everyone" in rule else (rule,)
+    return audience_of(names)
 
 
 def _says(value: object, *words: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from urllib.parse import quote
 
 BOXES = {False: "☐", True: "☒"}
+TICK_MARKS = "☐☒☑✓✗"
 LINK_SCHEMES = ("http://", "https://", "mailto:")
 
 # Symbol fonts draw these in the place of letters. Files also store them from U+F000 up.

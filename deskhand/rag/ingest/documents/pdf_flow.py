@@ -125,5 +125,5 @@ def _continues(above: Line, below: Line) -> bool:
     return is_as_wide and not below.bold and not has_names_over_figures
 
 
-def _same(one: tables.Row, other: tables.Row) -> bool:
+def _same(one: tables.GridRow, other: tables.GridRow) -> bool:
     return [cell and cell.text for cell in one] == [cell and cell.text for cell in other]

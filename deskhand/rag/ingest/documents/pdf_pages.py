@@ -41,7 +41,7 @@ class Line:
     size: float = 0
     bold: bool = False  # of a table, its first row
     code: bool = False
-    table: list[tables.Row] = field(default_factory=list)  # stands where its first line stood
+    table: list[tables.GridRow] = field(default_factory=list)  # stands where its first line stood
 
     @property
     def text(self) -> str:
@@ -196,7 +196,7 @@ def _table(boxes: list[Box], words: list[Word]) -> tuple[Line, list[Word]]:
         box: tables.Cell(escape(unhyphenated(" ".join(word.text for word in held[box]))))
         for box in boxes
     }
-    grid: list[tables.Row] = [
+    grid: list[tables.GridRow] = [
         [cells.get(box_at.get((row, column))) for column in range(len(xs))]
         for row in reversed(range(len(ys)))
     ]

@@ -24,7 +24,7 @@ from deskhand.rag.ingest.documents.converted import (
     image,
     listed,
 )
-from deskhand.rag.ingest.documents.marks import link, numeral, raised, with_ticks
+from deskhand.rag.ingest.documents.marks import TICK_MARKS, link, numeral, raised, with_ticks
 from deskhand.rag.ingest.documents.office import open_archive, parse_part
 from deskhand.rag.ingest.documents.slide_colours import lost_runs
 from deskhand.rag.ingest.documents.slide_layout import PlacedShape, in_reading_order
@@ -124,7 +124,7 @@ def _paragraphs(frame: Any) -> Iterator[str]:
             label = _label(numbers[level], numbering[0].get("type", ""))
         elif bullet := "".join(paragraph._p.xpath("./a:pPr/a:buChar/@char")):
             tick = with_ticks(bullet, "".join(paragraph._p.xpath("./a:pPr/a:buFont/@typeface")))
-            label = f"{tick} " if tick in "☐☒☑✓✗" else ""
+            label = f"{tick} " if tick in TICK_MARKS else ""
         if text := _line(paragraph):
             yield f"   {'  ' * (level - 1)}- {label}{text}" if level else f"\n{label}{text}"
 

@@ -24,9 +24,8 @@ _MACROS = ("ac:structured-macro", "ac:macro")
 _PANELS = {"info": "Info", "note": "Note", "tip": "Tip", "warning": "Warning", "error": "Warning"}
 # These show their body to some readers only, or to none.
 _CONDITIONAL = re.compile(r"hid(?:e|den)|show-?(?:if|to)|visib|restrict|secur|conditional|comment")
-_READERS = re.compile(
-    r"^(?:user|group|role)(?:id|name)?s?$", re.IGNORECASE
-)  # so do those that name any
+# So do those with a parameter that names readers.
+_READERS = re.compile(r"^(?:user|group|role)(?:id|name)?s?$", re.IGNORECASE)
 _CONFIGURATION = (
     *("ac:parameter", "ac:placeholder", "ac:adf-attribute", "ac:adf-fallback"),
     *("ac:task-id", "ac:task-uuid", "ac:task-status"),

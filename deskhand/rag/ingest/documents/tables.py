@@ -19,7 +19,7 @@ class Cell:
     text: str  # Markdown
 
 
-type Row = list[Cell | None]
+type GridRow = list[Cell | None]
 
 
 def refuse_many_cells(count: int) -> None:
@@ -27,11 +27,11 @@ def refuse_many_cells(count: int) -> None:
         raise InputError(f"its tables are too large (over {MAX_CELLS:,} cells); split it")
 
 
-def plain_rows(rows: Iterable[Iterable[str]]) -> list[Row]:
+def plain_rows(rows: Iterable[Iterable[str]]) -> list[GridRow]:
     return [[Cell(text) for text in row] for row in rows]
 
 
-def render_labelled(grid: Iterable[Row]) -> str:
+def render_labelled(grid: Iterable[GridRow]) -> str:
     """A table with no header, whose first column says what each row is."""
     lines = []
     for label, *rest in filter(None, grid):
@@ -41,7 +41,7 @@ def render_labelled(grid: Iterable[Row]) -> str:
     return "\n\n".join(lines)
 
 
-def render(grid: Iterable[Row]) -> str:
+def render(grid: Iterable[GridRow]) -> str:
     """Titles above the header and notes below the last row become paragraphs."""
     rows = [[cell if cell and cell.text.strip() else None for cell in row] for row in grid]
     rows = [row for row in rows if any(row)]
@@ -60,19 +60,19 @@ def render(grid: Iterable[Row]) -> str:
     return "\n\n".join([*map(_paragraph, rows[:start]), table, *map(_paragraph, rows[end:])])
 
 
-def _distinct(row: Row) -> list[Cell]:
+def _distinct(row: GridRow) -> list[Cell]:
     return [cell for cell in dict.fromkeys(row) if cell]
 
 
-def _paragraph(row: Row) -> str:
+def _paragraph(row: GridRow) -> str:
     return " ".join(cell.text.strip() for cell in _distinct(row))
 
 
-def _is_note(row: Row) -> bool:
+def _is_note(row: GridRow) -> bool:
     return len(_paragraph(row)) > 60
 
 
-def _titles(rows: list[Row]) -> int:
+def _titles(rows: list[GridRow]) -> int:
     """How many half-empty rows stand above a full row of names."""
     filled = [sum(map(bool, row)) for row in rows]
     count = next((at for at, cells in enumerate(filled) if cells * 2 > max(filled)), 0)
@@ -80,13 +80,13 @@ def _titles(rows: list[Row]) -> int:
     return count if is_names else 0
 
 
-def _heads_columns(above: Row, row: Row) -> bool:
+def _heads_columns(above: GridRow, row: GridRow) -> bool:
     """Whether a lone cell names all the columns but the first, as in a table with no corner."""
     filled = [at for at, cell in enumerate(row) if cell]
     return [at for at, cell in enumerate(above) if cell] == filled[1:]
 
 
-def _lines(rows: list[Row]) -> Iterator[str]:
+def _lines(rows: list[GridRow]) -> Iterator[str]:
     columns = [column for column in zip_longest(*rows) if any(column)]
     # A column whose cells all go on from a neighbour's is only there for the layout.
     kept: list[tuple[Cell | None, ...]] = []
@@ -106,7 +106,7 @@ def _lines(rows: list[Row]) -> Iterator[str]:
         yield _line(cell.text if cell else "" for cell in row)
 
 
-def _continues(header: Row, below: Row, third: Row) -> bool:
+def _continues(header: GridRow, below: GridRow, third: GridRow) -> bool:
     """A header of two rows has a cell over several columns. The row below it does not repeat the
     first cell, or has words where the figures start a row further down."""
     spanned = [at for at, cell in enumerate(header) if cell and header.count(cell) > 1]

@@ -15,13 +15,13 @@ from deskhand.rag.ingest.documents.converted import (
     Converted,
     Images,
     Linked,
+    audience_of,
     block_marks,
     decode,
     escape,
     fenced,
     image,
     listed,
-    rule_of,
 )
 from deskhand.rag.ingest.documents.marks import BOXES, LINK_SCHEMES, numeral, raised
 from deskhand.rag.ingest.documents.templating import IGNORED, strip_templating
@@ -48,8 +48,7 @@ def read_html(content: bytes, linked: Linked) -> Converted:
     markup = page.markdown if page.markdown == text else strip_templating(page.markdown, page.gaps)
     soup = _styled(IGNORED.sub("", markup), linked, page.gaps)
     for meta in soup.select('meta[name="audience" i]'):
-        rule = rule_of(str(meta.get("content", "")).split(","))
-        page.audience += () if "everyone" in rule else (rule,)
+        page.audience += audience_of(str(meta.get("content", "")).split(","))
     stated = one_line(soup.title.get_text()) if soup.title else ""
     mains = soup.select("main, [role=main]")
     body = mains[0] if len(mains) == 1 else soup
@@ -288,7 +287,7 @@ class _Writer(MarkdownConverter):
             blocks.append(render(self._grid(rows, parent_tags | {"td", "_inline"})))
         return "\n\n".join(blocks)
 
-    def _grid(self, rows: list[list[Tag]], parent_tags: set[str]) -> list[tables.Row]:
+    def _grid(self, rows: list[list[Tag]], parent_tags: set[str]) -> list[tables.GridRow]:
         grid: list[dict[int, tables.Cell]] = [{} for _ in rows]
         for at, row in enumerate(rows):
             column = 0

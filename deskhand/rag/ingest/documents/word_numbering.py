@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from deskhand.rag.ingest.documents.marks import BOXES, numeral, with_ticks
+from deskhand.rag.ingest.documents.marks import TICK_MARKS, numeral, with_ticks
 from deskhand.rag.ingest.documents.word_styles import Styles, W, is_on, value
 
 _KINDS = {
@@ -53,7 +53,7 @@ class Numbering:
         if value(level, "numFmt") == "bullet":
             font = level.find(f"{W}rPr/{W}rFonts")
             bullet = with_ticks(pattern or "", "" if font is None else font.get(f"{W}ascii", ""))
-            return bullet if bullet in (*BOXES.values(), "☑", "✓", "✗") else ""
+            return bullet if bullet in tuple(TICK_MARKS) else ""
 
         def number(place: re.Match[str]) -> str:
             at = int(place[1]) - 1

@@ -96,12 +96,12 @@ def _refuse_many_cells(archive: ZipFile) -> None:
             tables.refuse_many_cells(count)
 
 
-def _grids(sheet: Any) -> Iterator[list[tables.Row]]:
+def _grids(sheet: Any) -> Iterator[list[tables.GridRow]]:
     """A sheet may hold several tables, with empty rows between them."""
     rows = _visible_cells(sheet)
     columns = sorted({column for row in rows.values() for column in row})
     tables.refuse_many_cells(len(rows) * len(columns))
-    grid: list[tables.Row] = []
+    grid: list[tables.GridRow] = []
     numbers = sorted(rows)
     for at, number in enumerate(numbers):
         after_gap = (

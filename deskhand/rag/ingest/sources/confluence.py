@@ -30,7 +30,7 @@ from deskhand.rag.ingest.documents.converted import (
     refuse_over,
 )
 from deskhand.rag.ingest.documents.storage_format import Inclusion
-from deskhand.rag.ingest.sources.confluence_access import Access
+from deskhand.rag.ingest.sources.confluence_access import ConfluenceAccess
 from deskhand.rag.ingest.sources.confluence_api import ConfluenceApi, ConfluenceAttachment, WikiPage
 from deskhand.rag.ingest.sources.files import version_of
 from deskhand.runtime import events
@@ -97,7 +97,7 @@ class ConfluenceSource:
             return [Check(name=f"Source {self.name}", result="failed", detail=str(error), fix=fix)]
 
     def _checks(self) -> Iterator[Check]:
-        access = Access(self._api, self._settings)
+        access = ConfluenceAccess(self._api, self._settings)
         pages = {page.id: page for page in self._api.pages_by_id(self._settings.pages)}
         spaces = {f"space {key}": self._api.space_id(key) for key in self._settings.spaces}
         for page_id in self._settings.pages:
@@ -127,7 +127,7 @@ class ConfluenceSource:
                 found[key] = InputError(_MISSING.format("space"))
         for page_id in sorted(set(self._settings.pages) - pages.keys()):
             found[page_id] = InputError(_MISSING.format("page"))
-        viewer = _Viewer(self._api, Access(self._api, self._settings, pages.values()))
+        viewer = _Viewer(self._api, ConfluenceAccess(self._api, self._settings, pages.values()))
         listed = list(pages.values())
         # The first page goes alone, so that the others find its space's permissions known.
         for batch in (listed[:1], listed[1:]):
@@ -147,7 +147,7 @@ class ConfluenceSource:
 
 
 class _Viewer:
-    def __init__(self, api: ConfluenceApi, access: Access) -> None:
+    def __init__(self, api: ConfluenceApi, access: ConfluenceAccess) -> None:
         self._api, self._access = api, access
         self._space_id, self._page_titled = cache(api.space_id), cache(api.page_titled)
 

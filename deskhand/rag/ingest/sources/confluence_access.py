@@ -7,10 +7,10 @@ from deskhand.config.sources import ConfluenceSettings
 from deskhand.domain.errors import InputError
 from deskhand.domain.knowledge import EVERYONE, Audience
 from deskhand.rag.ingest.documents.converted import LeftOutError, rule_of
-from deskhand.rag.ingest.sources.confluence_api import ConfluenceApi, Readers, WikiPage
+from deskhand.rag.ingest.sources.confluence_api import ConfluenceApi, ConfluenceReaders, WikiPage
 
 
-class Access:
+class ConfluenceAccess:
     """Remembers Confluence's answers, so it serves one listing only."""
 
     def __init__(
@@ -58,12 +58,12 @@ class Access:
             for kind, name in principals
             if kind != "user"
         )
-        if self._rule(Readers(groups, ())) == EVERYONE:
+        if self._rule(ConfluenceReaders(groups, ())) == EVERYONE:
             return EVERYONE
         emails = tuple(self._email_of(name) for kind, name in principals if kind == "user")
-        return self._rule(Readers(groups, emails))
+        return self._rule(ConfluenceReaders(groups, emails))
 
-    def _rule(self, readers: Readers) -> Audience:
+    def _rule(self, readers: ConfluenceReaders) -> Audience:
         if self._everyone.intersection(rule_of(readers.groups)):
             return EVERYONE
         groups = (self._renamed.get(name.casefold(), name) for name in readers.groups)

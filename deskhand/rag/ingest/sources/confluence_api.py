@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 from deskhand.config.sources import ConfluenceSettings
@@ -35,7 +36,7 @@ class ConfluenceAttachment:
 
 
 @dataclass(frozen=True)
-class Readers:
+class ConfluenceReaders:
     groups: tuple[str, ...]
     emails: tuple[str, ...]  # "" for a person whose address Confluence keeps private
 
@@ -59,7 +60,7 @@ class ConfluenceApi:
         return self._pages(f"{_V2}/spaces/{segment(space_id)}/pages", {})
 
     def pages_by_id(self, ids: tuple[str, ...]) -> list[WikiPage]:
-        batches = (",".join(ids[at : at + 100]) for at in range(0, len(ids), 100))
+        batches = map(",".join, batched(ids, 100))
         return [page for batch in batches for page in self._pages(f"{_V2}/pages", {"id": batch})]
 
     def page_titled(self, space_id: str, title: str) -> WikiPage | None:
@@ -74,7 +75,7 @@ class ConfluenceApi:
             raise RefusedError("Confluence did not name all the pages above it.")
         return ids
 
-    def restriction(self, content_id: str) -> Readers:
+    def restriction(self, content_id: str) -> ConfluenceReaders:
         """Its own only: Confluence leaves out the ones that it inherits."""
         path = f"{_V1}/content/{segment(content_id)}/restriction/byOperation/read"
         groups: list[str] = []
@@ -90,7 +91,7 @@ class ConfluenceApi:
             groups += [team["name"] for team in teams]
             limit = found["group"].get("limit") or _RESTRICTIONS_AT_ONCE
             if max(len(people), len(teams)) < limit:
-                return Readers(tuple(groups), tuple(emails))
+                return ConfluenceReaders(tuple(groups), tuple(emails))
             start += limit
 
     def space_readers(self, space_id: str) -> Iterator[tuple[str, str]]:

@@ -7,14 +7,14 @@ from typing import NamedTuple, Protocol
 from deskhand.connectors.http import HttpError
 from deskhand.domain.errors import InputError, UnavailableError
 from deskhand.domain.knowledge import Audience, Document, is_within
-from deskhand.rag.ingest.sources.drive_memory import FileVerdict, Item, Memory
+from deskhand.rag.ingest.sources.drive_memory import DriveItem, DriveMemory, FileVerdict
 
 # No feed reports every change of permissions. The hours between these are for reading them again.
 DUE_AFTER, TRUSTED_FOR = 20 * 3600, 24 * 3600
 
 
-class Changes(NamedTuple):
-    items: dict[str, Item | None]  # by id; None is gone
+class DriveChanges(NamedTuple):
+    items: dict[str, DriveItem | None]  # by id; None is gone
     cursor: str
 
 
@@ -26,23 +26,23 @@ class Drive(Protocol):
     terms: str  # the settings that decide its audiences
     limit: Audience  # narrows every file's; known once it is open
 
-    def open(self, memory: Memory) -> Item:
+    def open(self, memory: DriveMemory) -> DriveItem:
         """Its root, with a fresh verdict. `InputError` or `HttpError` closes the whole of it."""
 
     def latest_cursor(self) -> str: ...
 
-    def everything(self) -> Changes: ...
+    def everything(self) -> DriveChanges: ...
 
-    def changes(self, memory: Memory) -> Changes | None:
+    def changes(self, memory: DriveMemory) -> DriveChanges | None:
         """None if the cursor has lapsed."""
 
-    def audience(self, item: Item) -> Audience:
+    def audience(self, item: DriveItem) -> Audience:
         """Asks the vendor. `InputError` says why it is withheld."""
 
-    def read(self, item: Item, path: str) -> Document: ...
+    def read(self, item: DriveItem, path: str) -> Document: ...
 
 
-def follow(drive: Drive, memory: Memory, wanted: Callable[[str], bool], until: float) -> None:
+def follow(drive: Drive, memory: DriveMemory, wanted: Callable[[str], bool], until: float) -> None:
     """Permissions that are not read by `until`, in epoch seconds, wait for the next sync."""
     root = drive.open(memory)
     if root.id != memory.root:
@@ -73,7 +73,7 @@ def follow(drive: Drive, memory: Memory, wanted: Callable[[str], bool], until: f
         return  # what was not read stays closed, or closes when its day is over
 
 
-def _apply(memory: Memory, changes: Changes, *, reported: bool) -> None:
+def _apply(memory: DriveMemory, changes: DriveChanges, *, reported: bool) -> None:
     memory.cursor = changes.cursor
     for key, item in changes.items.items():
         if key == memory.root:
@@ -93,15 +93,15 @@ def _apply(memory: Memory, changes: Changes, *, reported: bool) -> None:
             _age_below(memory, item, 0)
 
 
-def _due(items: Iterable[Item]) -> list[Item]:
-    def read_at(item: Item) -> float:
+def _due(items: Iterable[DriveItem]) -> list[DriveItem]:
+    def read_at(item: DriveItem) -> float:
         return item.verdict.at if item.verdict else 1  # what was open before comes back first
 
     last = time.time() - DUE_AFTER
     return sorted((i for i in items if not i.inherits and read_at(i) <= last), key=read_at)
 
 
-def _verdict(drive: Drive, item: Item) -> FileVerdict:
+def _verdict(drive: Drive, item: DriveItem) -> FileVerdict:
     try:
         return FileVerdict(audience=drive.audience(item), at=time.time())
     except InputError as error:
@@ -112,14 +112,14 @@ def _verdict(drive: Drive, item: Item) -> FileVerdict:
         return FileVerdict(problem=f"who may read it is unknown ({error})", at=time.time())
 
 
-def _settle(memory: Memory, item: Item, verdict: FileVerdict) -> None:
+def _settle(memory: DriveMemory, item: DriveItem, verdict: FileVerdict) -> None:
     old, item.verdict = item.verdict, verdict
     if item.folder and old and old.audience != verdict.audience:
         widened = is_within(old.audience, verdict.audience)
         _age_below(memory, item, time.time() - DUE_AFTER if widened else 0)
 
 
-def _age_below(memory: Memory, folder: Item, at: float) -> None:
+def _age_below(memory: DriveMemory, folder: DriveItem, at: float) -> None:
     for item, _ in memory.below(folder.id):
         if item.verdict:
             item.verdict.at = min(item.verdict.at, at)

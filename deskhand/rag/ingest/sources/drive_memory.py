@@ -22,7 +22,7 @@ class FileVerdict(BaseModel):
     at: float = 0  # when its permissions were read; 0 once they may have changed
 
 
-class Item(BaseModel):
+class DriveItem(BaseModel):
     """A file or a folder."""
 
     id: str
@@ -38,16 +38,16 @@ class Item(BaseModel):
     verdict: FileVerdict | None = None
 
 
-class Memory(BaseModel):
+class DriveMemory(BaseModel):
     terms: str  # the settings that its verdicts were reached under
     root: str = ""
     cursor: str = ""  # in the change feed
     listed_at: float = 0  # in full
     reached_at: float = 0
     root_groups: dict[str, str] | None = None  # names by id, as at the first sync
-    items: dict[str, Item] = {}
+    items: dict[str, DriveItem] = {}
 
-    def below(self, top: str) -> Iterator[tuple[Item, str]]:
+    def below(self, top: str) -> Iterator[tuple[DriveItem, str]]:
         """Each with its path from there, and after its parent."""
         children = defaultdict(list)
         for item in self.items.values():
@@ -60,16 +60,16 @@ class Memory(BaseModel):
                 waiting.append((item.id, f"{start}{item.name}/"))
 
 
-def recall(key: str, terms: str) -> Memory:
+def recall(key: str, terms: str) -> DriveMemory:
     """One that is missing, damaged or from other settings only costs a full listing."""
     try:
-        memory = Memory.model_validate_json(gzip.decompress(_stored(key)))
+        memory = DriveMemory.model_validate_json(gzip.decompress(_stored(key)))
     except (OSError, EOFError, zlib.error, ValidationError):
-        return Memory(terms=terms)
-    return memory if memory.terms == terms else Memory(terms=terms)
+        return DriveMemory(terms=terms)
+    return memory if memory.terms == terms else DriveMemory(terms=terms)
 
 
-def keep(key: str, memory: Memory) -> None:
+def keep(key: str, memory: DriveMemory) -> None:
     content = gzip.compress(memory.model_dump_json(exclude_defaults=True).encode(), 3)
     if on_aws():
         with s3("keep a source's state") as (client, bucket):

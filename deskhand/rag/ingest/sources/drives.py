@@ -17,7 +17,7 @@ from deskhand.domain.knowledge import Audience, Document, Listing
 from deskhand.rag.ingest.documents.convert import DOCUMENT_SUFFIXES, naming, size_limit, suffix_of
 from deskhand.rag.ingest.documents.converted import refuse_over
 from deskhand.rag.ingest.sources.drive_following import TRUSTED_FOR, Drive, follow
-from deskhand.rag.ingest.sources.drive_memory import Item, Memory, keep, recall
+from deskhand.rag.ingest.sources.drive_memory import DriveItem, DriveMemory, keep, recall
 from deskhand.rag.ingest.sources.files import NEVER_READ, matches, version_of
 from deskhand.runtime import events
 
@@ -34,7 +34,7 @@ class DriveAccount(Protocol):
 @dataclass(frozen=True)
 class _Open:
     drive: Drive
-    item: Item
+    item: DriveItem
     audience: Audience
 
 
@@ -114,7 +114,7 @@ class DriveSource:
         self._entries = found
         return found
 
-    def _follow(self, drive: Drive, memory: Memory, until: float) -> str:
+    def _follow(self, drive: Drive, memory: DriveMemory, until: float) -> str:
         """Why the whole drive is closed, if it is. A passing failure changes nothing for a day."""
         signed_in = False
         try:
@@ -128,7 +128,7 @@ class DriveSource:
             return str(error).rstrip(".")
         return ""
 
-    def _files(self, drive: Drive, memory: Memory) -> Iterator[tuple[str, _Entry]]:
+    def _files(self, drive: Drive, memory: DriveMemory) -> Iterator[tuple[str, _Entry]]:
         verdicts = {memory.root: memory.items[memory.root].verdict}
         unread = 0
         for item, place in memory.below(memory.root):

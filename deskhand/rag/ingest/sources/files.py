@@ -13,9 +13,10 @@ from deskhand.config.sources import FileRules
 from deskhand.domain.base import Check
 from deskhand.domain.errors import DeskhandError, InputError, RefusedError
 from deskhand.domain.inbound import digest
-from deskhand.domain.knowledge import Audience, Document, Listing
+from deskhand.domain.knowledge import EVERYONE, Audience, Document, Listing
 from deskhand.rag.ingest.documents.convert import (
     DOCUMENT_SUFFIXES,
+    INDEX_STEMS,
     convert,
     naming,
     size_limit,
@@ -25,7 +26,7 @@ from deskhand.rag.ingest.documents.converted import (
     MAX_IMAGE_BYTES,
     MAX_MARKUP_BYTES,
     Images,
-    rule_of,
+    audience_of,
 )
 
 CONVERSION = 5  # raised when the converters change their output, so that pages are read again
@@ -62,8 +63,8 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 
 def audience_under(rules: FileRules, path: str) -> Audience:
     listed = rules.audiences.items()
-    matched = (rule_of(readers) for pattern, readers in listed if matches(path, [pattern]))
-    return tuple(rule for rule in matched if "everyone" not in rule)
+    matched = (audience_of(readers) for pattern, readers in listed if matches(path, [pattern]))
+    return sum(matched, EVERYONE)
 
 
 def _folded(name: str) -> str:
@@ -160,7 +161,7 @@ class FileSource(ABC):
         return [
             pattern
             for pattern, readers in self._rules.audiences.items()
-            if "everyone" not in rule_of(readers)
+            if audience_of(readers) != EVERYONE
             and not any(matches(path, [pattern]) for path in paths)
         ]
 
@@ -182,7 +183,7 @@ class FileSource(ABC):
             path = stated.lstrip("/")
         elif self._rules.links == "page" and suffix_of(path) in (".md", ".markdown"):
             folder, stem = posixpath.split(posixpath.splitext(path)[0])
-            is_index = stem.lower() in ("index", "_index", "readme")
+            is_index = stem.lower() in INDEX_STEMS
             path = posixpath.join(folder, "" if is_index else f"{stem}/")
         return urljoin(self._rules.base_url.rstrip("/") + "/", quote(path))
 

@@ -11,8 +11,8 @@ from deskhand.domain.errors import InputError, UnavailableError
 from deskhand.domain.knowledge import EVERYONE, Audience, Document
 from deskhand.rag.ingest.documents.convert import convert, size_limit
 from deskhand.rag.ingest.documents.converted import rule_of
-from deskhand.rag.ingest.sources.drive_following import Changes
-from deskhand.rag.ingest.sources.drive_memory import FileVerdict, Item, Memory
+from deskhand.rag.ingest.sources.drive_following import DriveChanges
+from deskhand.rag.ingest.sources.drive_memory import DriveItem, DriveMemory, FileVerdict
 from deskhand.rag.ingest.sources.drives import DriveSource
 
 _GOOGLES, _OFFICE = "application/vnd.google-apps.", "application/vnd.openxmlformats-officedocument."
@@ -58,7 +58,7 @@ class _Tree:
         self._renamed = {address.casefold(): name for address, name in settings.groups.items()}
         self._within: dict[str, str] = {}  # its shared drive, if we are a member
 
-    def open(self, memory: Memory) -> Item:
+    def open(self, memory: DriveMemory) -> DriveItem:
         found = self._api.get(f"/files/{segment(self._root)}", _ANY_DRIVE | {"fields": _FIELDS})
         if not (root := _item(found)) or not root.folder:
             raise InputError("It is not a folder, or it is in the bin.")
@@ -74,20 +74,20 @@ class _Tree:
             root.name = drive["name"] if shared == root.id else root.name
             # This overrides a file's sharing with others, and leaves it in the file's list.
             if drive.get("restrictions", {}).get("driveMembersOnly"):
-                self.limit = self.audience(Item(id=shared))
+                self.limit = self.audience(DriveItem(id=shared))
         return root
 
     def latest_cursor(self) -> str:
         found = self._api.get("/changes/startPageToken", _ANY_DRIVE | self._within)
         return str(found["startPageToken"])
 
-    def everything(self) -> Changes:
+    def everything(self) -> DriveChanges:
         cursor = self.latest_cursor()  # first, so that no change during the listing is lost
         if self._within.get("driveId") == self._root:
-            return Changes(dict(self._files("trashed = false")), cursor)
-        return Changes(dict(self._inside([self._root])), cursor)
+            return DriveChanges(dict(self._files("trashed = false")), cursor)
+        return DriveChanges(dict(self._inside([self._root])), cursor)
 
-    def changes(self, memory: Memory) -> Changes | None:
+    def changes(self, memory: DriveMemory) -> DriveChanges | None:
         fields = f"nextPageToken,newStartPageToken,changes(fileId,removed,file({_FIELDS}))"
         query = _LISTING | self._within | {"pageToken": memory.cursor, "fields": fields}
         try:
@@ -108,9 +108,9 @@ class _Tree:
             for item in items.values()
             if item and item.folder and item.id not in memory.items and item.parent in memory.items
         ]
-        return Changes(items | self._inside(arrived), pages[-1]["newStartPageToken"])
+        return DriveChanges(items | self._inside(arrived), pages[-1]["newStartPageToken"])
 
-    def audience(self, item: Item) -> Audience:
+    def audience(self, item: DriveItem) -> Audience:
         query = _ANY_DRIVE | {
             "pageSize": "100",
             "fields": f"nextPageToken,permissions({_GRANT_FIELDS})",
@@ -136,7 +136,7 @@ class _Tree:
             raise InputError("Drive names nobody who may read it")
         return (rule,)
 
-    def read(self, item: Item, path: str) -> Document:
+    def read(self, item: DriveItem, path: str) -> Document:
         address, query = f"/files/{segment(item.id)}", _ANY_DRIVE | {"alt": "media"}
         if item.handle:
             address, query = f"{address}/export", {"mimeType": _OFFICE + item.handle}
@@ -147,8 +147,8 @@ class _Tree:
                 raise InputError(f"{path}: Google exports no file over 10 MB.") from error
             raise
 
-    def _inside(self, folders: Iterable[str]) -> dict[str, Item]:
-        found: dict[str, Item] = {}
+    def _inside(self, folders: Iterable[str]) -> dict[str, DriveItem]:
+        found: dict[str, DriveItem] = {}
         waiting = list(folders)
         while waiting:
             children = self._files(f"'{waiting.pop()}' in parents and trashed = false")
@@ -156,7 +156,7 @@ class _Tree:
             found |= children
         return found
 
-    def _files(self, where: str) -> dict[str, Item]:
+    def _files(self, where: str) -> dict[str, DriveItem]:
         query = _LISTING | {
             "q": where,
             "fields": f"nextPageToken,incompleteSearch,files({_FIELDS})",
@@ -170,13 +170,13 @@ class _Tree:
         return {item.id: item for item in items if item}
 
 
-def _item(file: Any) -> Item | None:
+def _item(file: Any) -> DriveItem | None:
     """None for what is in the bin, and for a shortcut, a form or anything else with no text."""
     native, kind = file["mimeType"].startswith(_GOOGLES), file["mimeType"].removeprefix(_GOOGLES)
     if file.get("trashed") or (native and kind not in ("folder", *_EXPORTS)):
         return None
     suffix, export = _EXPORTS.get(kind, ("", ""))
-    return Item(
+    return DriveItem(
         id=file["id"],
         parent=next(iter(file.get("parents", ())), ""),
         name=file["name"].removesuffix(suffix) + suffix,

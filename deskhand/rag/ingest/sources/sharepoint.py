@@ -18,9 +18,9 @@ from deskhand.connectors.microsoft.graph import Graph
 from deskhand.domain.errors import InputError, UnavailableError
 from deskhand.domain.knowledge import EVERYONE, Audience, Document
 from deskhand.rag.ingest.documents.convert import DOCUMENT_SUFFIXES, convert, size_limit, suffix_of
-from deskhand.rag.ingest.documents.converted import rule_of
-from deskhand.rag.ingest.sources.drive_following import Changes
-from deskhand.rag.ingest.sources.drive_memory import FileVerdict, Item, Memory
+from deskhand.rag.ingest.documents.converted import audience_of
+from deskhand.rag.ingest.sources.drive_following import DriveChanges
+from deskhand.rag.ingest.sources.drive_memory import DriveItem, DriveMemory, FileVerdict
 from deskhand.rag.ingest.sources.drives import DriveSource
 
 # A list of permissions costs 5 of the 1,200 units that the smallest tenant has for a minute.
@@ -92,15 +92,14 @@ class _Site:
 class _Library:
     def __init__(self, site: _Site, label: str, readers: Readers, find: Callable[[], Any]) -> None:
         self.label, self.key = label, f"{site.settings.site} {label}"
-        rule = rule_of(readers)
-        self.limit: Audience = EVERYONE if "everyone" in rule else (rule,)
+        self.limit = audience_of(readers)
         self.terms = repr((self.limit, site.settings.reviewed))
         self._site, self._graph, self._find = site, site.graph, find
         self._path = ""
         self._rights: dict[str, _Right] = {}
         self._next_list_at = 0.0
 
-    def open(self, memory: Memory) -> Item:
+    def open(self, memory: DriveMemory) -> DriveItem:
         library = self._find()
         self._path = f"/drives/{segment(library['id'])}"
         root = self._graph.get(f"{self._path}/root", {"$select": "id"})["id"]
@@ -123,15 +122,15 @@ class _Library:
                 "the source's `reviewed` to today's date."
             )
         verdict = FileVerdict(audience=EVERYONE, at=time.time())
-        return Item(id=root, name=library["name"], folder=True, verdict=verdict)
+        return DriveItem(id=root, name=library["name"], folder=True, verdict=verdict)
 
     def latest_cursor(self) -> str:
         return self._delta(f"{self._path}/root/delta", {"token": "latest"}).cursor
 
-    def everything(self) -> Changes:
+    def everything(self) -> DriveChanges:
         return self._delta(f"{self._path}/root/delta", {"$select": _FIELDS, "$top": 1000})
 
-    def changes(self, memory: Memory) -> Changes | None:
+    def changes(self, memory: DriveMemory) -> DriveChanges | None:
         try:
             changes = self._delta(memory.cursor)
         except HttpError as error:
@@ -145,7 +144,7 @@ class _Library:
                 memory.listed_at = 0  # its files have new addresses, and are not reported
         return changes
 
-    def audience(self, item: Item) -> Audience:
+    def audience(self, item: DriveItem) -> Audience:
         time.sleep(max(0.0, self._next_list_at - time.monotonic()))
         self._next_list_at = time.monotonic() + _SECONDS_BETWEEN_LISTS
         own = self._rights_on(item.id)
@@ -157,13 +156,13 @@ class _Library:
             raise InputError(f"it has permissions of its own, without {listed(shut_out)}")
         return EVERYONE
 
-    def read(self, item: Item, path: str) -> Document:
+    def read(self, item: DriveItem, path: str) -> Document:
         if suffix_of(path) == ".aspx":
             return self._page(item, path)
         address = f"{self._path}/items/{segment(item.id)}/content"
         return convert(path, self._graph.download(address, max_bytes=size_limit(path)))
 
-    def _page(self, item: Item, path: str) -> Document:
+    def _page(self, item: DriveItem, path: str) -> Document:
         address = f"{self._site.path()}/pages/{segment(item.handle)}/microsoft.graph.sitePage"
         if not (page := self._graph.find(address, {"$select": "title,publishingState"})):
             raise InputError(f"{path}: only modern site pages can be read.")
@@ -175,19 +174,19 @@ class _Library:
         document = convert(f"{path}.html", html.encode())
         return document.model_copy(update={"path": path, "title": page["title"] or document.title})
 
-    def _delta(self, address: str, params: Params = None) -> Changes:
-        items: dict[str, Item | None] = {}
+    def _delta(self, address: str, params: Params = None) -> DriveChanges:
+        items: dict[str, DriveItem | None] = {}
         for page in self._graph.bodies(address, params):
             items |= {each["id"]: self._item(each) for each in page["value"]}  # the last one wins
             if cursor := page.get("@odata.deltaLink"):
-                return Changes(items, cursor)
+                return DriveChanges(items, cursor)
         raise UnavailableError("SharePoint's list of changes ended early.")
 
-    def _item(self, given: Any) -> Item | None:
+    def _item(self, given: Any) -> DriveItem | None:
         if "deleted" in given:
             return None
         unique_id = (given.get("sharepointIds") or {}).get("listItemUniqueId", "")
-        return Item(
+        return DriveItem(
             id=given["id"],
             parent=(given.get("parentReference") or {}).get("id", ""),
             name=given["name"],
