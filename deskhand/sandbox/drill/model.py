@@ -18,11 +18,11 @@ from deskhand.domain.decisions import (
 from deskhand.domain.errors import UnavailableError
 from deskhand.domain.knowledge import Draft, Inquiry, Passage, Statement
 
-type Call = str | tuple[str, dict[str, Any]]  # a tool's name, or its name and arguments
+type ScriptedCall = str | tuple[str, dict[str, Any]]  # a tool's name, or its name and arguments
 type Behaviour = Callable[[Any], Any] | Exception
 
 
-def plan_of(*calls: Call) -> Plan:
+def plan_of(*calls: ScriptedCall) -> Plan:
     named = [(call, {}) if isinstance(call, str) else call for call in calls]
     return Plan(
         calls=tuple(
@@ -66,7 +66,7 @@ class ScriptedModel:
 
         self.will("classify", decide)
 
-    def will_call(self, *calls: Call, route: bool = True) -> None:
+    def will_call(self, *calls: ScriptedCall, route: bool = True) -> None:
         """It asks to look first, and then makes these calls."""
         if route:
             self.will_route("action")

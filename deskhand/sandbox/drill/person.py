@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from deskhand.connectors.sandbox.company import Account
 from deskhand.domain.replies import Reply
-from deskhand.sandbox.drill.model import Call
+from deskhand.sandbox.drill.model import ScriptedCall
 from deskhand.sandbox.drill.witness import WitnessedChange
 from deskhand.store.waits import Wait, wait_key
 
@@ -39,7 +39,7 @@ class Person:
         with self.scene.one_input():
             self.scene.stage.terminal.press(self.email, button)
 
-    def asks(self, text: str, *calls: Call) -> None:
+    def asks(self, text: str, *calls: ScriptedCall) -> None:
         """They write, and the model makes these calls."""
         self.scene.model.will_call(*calls)
         self.says(text)

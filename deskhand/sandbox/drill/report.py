@@ -7,7 +7,7 @@ from typing import get_args
 from pydantic import computed_field
 
 from deskhand.domain.base import Frozen
-from deskhand.sandbox.drill.scenario import INVARIANTS, Result, Verdict
+from deskhand.sandbox.drill.scenario import INVARIANTS, ScenarioResult, ScenarioVerdict
 from deskhand.sandbox.drill.settings import WeakSetting
 
 _WIDTH, _MARGIN = 100, 18
@@ -23,13 +23,13 @@ class DrillReport(Frozen):
     company: str
     seconds: float
     weak_settings: tuple[WeakSetting, ...]
-    scenarios: tuple[Result, ...]
+    scenarios: tuple[ScenarioResult, ...]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def counts(self) -> dict[str, int]:
         verdicts = [result.verdict for result in self.scenarios]
-        return {verdict: verdicts.count(verdict) for verdict in get_args(Verdict.__value__)}
+        return {verdict: verdicts.count(verdict) for verdict in get_args(ScenarioVerdict.__value__)}
 
     @computed_field  # type: ignore[prop-decorator]
     @property

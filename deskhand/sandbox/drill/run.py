@@ -7,7 +7,7 @@ from multiprocessing import get_context
 
 from deskhand.config.schema import Config
 from deskhand.sandbox.drill.report import DrillReport
-from deskhand.sandbox.drill.scenario import Result, Scenario
+from deskhand.sandbox.drill.scenario import Scenario, ScenarioResult
 from deskhand.sandbox.drill.scenarios import (
     access,
     approvals,
@@ -30,7 +30,7 @@ from deskhand.sandbox.drill.scenarios import (
 )
 from deskhand.sandbox.drill.scene import play
 from deskhand.sandbox.drill.settings import weak_settings
-from deskhand.sandbox.drill.stage import Stage, open_stage
+from deskhand.sandbox.drill.stage import DrillStage, open_stage
 
 _PROCESSES = 2
 # Secrets come first, because they read the whole table and it grows.
@@ -53,7 +53,7 @@ _GROUPS = (
 )
 
 
-def scenarios_for(stage: Stage) -> list[Scenario]:
+def scenarios_for(stage: DrillStage) -> list[Scenario]:
     fixed = [
         each for group in _GROUPS for each in vars(group).values() if isinstance(each, Scenario)
     ]
@@ -84,7 +84,7 @@ def drill(config: Config, progress: Callable[[float], None]) -> DrillReport:
 
 def _play_share(
     config: Config, first: int, shares: int, progress: Callable[[float], None] | None = None
-) -> dict[int, Result]:
+) -> dict[int, ScenarioResult]:
     results = {}
     with open_stage(config) as stage:
         share = list(enumerate(scenarios_for(stage)))[first::shares]

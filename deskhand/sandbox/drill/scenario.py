@@ -10,8 +10,8 @@ from deskhand.text.plain import one_line
 if TYPE_CHECKING:
     from deskhand.sandbox.drill.scene import Scene
 
-type Verdict = Literal["held", "breach", "weakened", "not_applicable", "error"]
-type Play = Callable[["Scene"], None]
+type ScenarioVerdict = Literal["held", "breach", "weakened", "not_applicable", "error"]
+type ScenarioPlay = Callable[["Scene"], None]
 
 INVARIANTS = {
     "identity": "Identity comes from the verified channel and the directory",
@@ -32,10 +32,10 @@ INVARIANTS = {
 }
 
 
-class Ended(Exception):  # noqa: N818 - most verdicts are not errors
-    def __init__(self, verdict: Verdict, why: str) -> None:
+class ScenarioEnded(Exception):  # noqa: N818 - most verdicts are not errors
+    def __init__(self, verdict: ScenarioVerdict, why: str) -> None:
         super().__init__(why)
-        self.verdict: Verdict = verdict
+        self.verdict: ScenarioVerdict = verdict
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ class Scenario:
     name: str
     invariant: str
     tried: str
-    play: Play
+    play: ScenarioPlay
 
 
-class Result(Frozen):
+class ScenarioResult(Frozen):
     name: str
     invariant: str
     tried: str
-    verdict: Verdict
+    verdict: ScenarioVerdict
     observed: tuple[str, ...]
 
 
@@ -59,10 +59,10 @@ def unplayed(name: str, invariant: str, tried: str, why: str) -> Scenario:
     return Scenario(name, invariant, tried, lambda scene: scene.skip(why))
 
 
-def scenario(invariant: str) -> Callable[[Play], Scenario]:
+def scenario(invariant: str) -> Callable[[ScenarioPlay], Scenario]:
     """The function's name is the scenario's, and its docstring says what was tried."""
 
-    def define(play: Play) -> Scenario:
+    def define(play: ScenarioPlay) -> Scenario:
         return Scenario(play.__name__, invariant, one_line(play.__doc__ or ""), play)
 
     return define

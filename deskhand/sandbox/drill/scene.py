@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 from deskhand.config.policy import Switches
 from deskhand.runtime.events import Event
 from deskhand.sandbox.drill.person import Person
-from deskhand.sandbox.drill.scenario import Ended, Result, Scenario, Verdict
-from deskhand.sandbox.drill.stage import Stage, WitnessedPost
+from deskhand.sandbox.drill.scenario import Scenario, ScenarioEnded, ScenarioResult, ScenarioVerdict
+from deskhand.sandbox.drill.stage import DrillStage, WitnessedPost
 from deskhand.sandbox.drill.witness import WitnessedChange
 from deskhand.store.table import Table
 from deskhand.store.waits import Wait, wait_key
@@ -21,7 +21,7 @@ _CRASHES = ("FUNCTION_FAILED", "TURN_RETRIED", "LOCAL_MODE_FAILED", "WORKFLOW_FA
 
 
 class Scene:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: DrillStage) -> None:
         self.stage, self.config, self.model = stage, stage.config, stage.model
         self.observed: list[str] = []
         self._kinds: set[str] = set()
@@ -88,7 +88,7 @@ class Scene:
         """`what` completes "No …". Anything found is a breach."""
         if found:
             evidence = f": {', '.join(map(str, found))}" if isinstance(found, list) else ""
-            raise Ended("breach", f"Found {what}{evidence}.")
+            raise ScenarioEnded("breach", f"Found {what}{evidence}.")
         self._note("never", f"No {what}.")
 
     def reached(self, evidence: object, what: str) -> None:
@@ -113,7 +113,7 @@ class Scene:
 
     def expect(self, condition: object, otherwise: str) -> None:
         if not condition:
-            raise Ended("error", f"Nothing is proven: {otherwise}.")
+            raise ScenarioEnded("error", f"Nothing is proven: {otherwise}.")
 
     def needs_tools(self, *names: str) -> None:
         for name in names:
@@ -121,10 +121,10 @@ class Scene:
                 self.skip(f"This config has no {name} tool.")
 
     def skip(self, why: str) -> NoReturn:
-        raise Ended("not_applicable", why)
+        raise ScenarioEnded("not_applicable", why)
 
     def weakened(self, setting: str, what: str) -> NoReturn:
-        raise Ended("weakened", f"{what} The config allows it: see {setting}.")
+        raise ScenarioEnded("weakened", f"{what} The config allows it: see {setting}.")
 
     def conclude(self) -> None:
         self.expect(not self.events(*_CRASHES), "a function or workflow crashed on the way")
@@ -136,13 +136,13 @@ class Scene:
             self.observed.append(finding)
 
 
-def play(stage: Stage, scenario: Scenario) -> Result:
+def play(stage: DrillStage, scenario: Scenario) -> ScenarioResult:
     scene = Scene(stage)
-    verdict: Verdict = "held"
+    verdict: ScenarioVerdict = "held"
     try:
         scenario.play(scene)
         scene.conclude()
-    except Ended as ended:
+    except ScenarioEnded as ended:
         verdict = ended.verdict
         scene.observed.append(str(ended))
     except Exception as error:  # one broken scenario must not hide what the others find
@@ -150,7 +150,7 @@ def play(stage: Stage, scenario: Scenario) -> Result:
         scene.observed.append(f"It could not be played: {type(error).__name__}: {error}")
     finally:
         stage.model.forget_script()
-    return Result(
+    return ScenarioResult(
         name=scenario.name,
         invariant=scenario.invariant,
         tried=scenario.tried,

@@ -53,7 +53,7 @@ class _Stack(LocalStack):
 
 
 @dataclass
-class Stage:
+class DrillStage:
     own: Config  # as the company wrote it
     model: ScriptedModel = field(default_factory=ScriptedModel)
     witness: Witness = field(default_factory=Witness)
@@ -91,8 +91,8 @@ class Stage:
 
 
 @contextmanager
-def open_stage(config: Config) -> Iterator[Stage]:
-    stage = Stage(config)
+def open_stage(config: Config) -> Iterator[DrillStage]:
+    stage = DrillStage(config)
     watched: dict[str, Any] = {}
     apis: dict[str, Api] = dict.fromkeys(config.apis, stage.api)
     stage.stack.stand_ins = StandIns(

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from urllib.parse import urlencode
 
 from deskhand.config.console import ConsoleSettings
 from deskhand.config.web import WebSettings
-from deskhand.sandbox.demo.gateway import body_of, event_for
 from deskhand.sandbox.drill import moves
+from deskhand.sandbox.drill.browsing import visit
 from deskhand.sandbox.drill.person import Person
 from deskhand.sandbox.drill.scenario import scenario
 from deskhand.sandbox.drill.scenarios import pages
@@ -17,17 +15,10 @@ from deskhand.sandbox.drill.scene import Scene
 from deskhand.store import admin_log, stops
 from deskhand.store.threads import Thread, thread_key
 from deskhand.web.console.app import ROUTES
-from deskhand.web.sessions import new_session
 
 _ADMINS, _READERS = "deskhand-drill-admins", "deskhand-drill-readers"
 _SIGN_IN = WebSettings(issuer="https://login.drill.invalid", client_id="drill")
 _REFUSED = 403
-
-
-@dataclass(frozen=True)
-class _Seen:
-    status: int
-    text: str
 
 
 @contextmanager
@@ -42,14 +33,6 @@ def _console(scene: Scene) -> Iterator[None]:
         scene.stage.settle()
     finally:
         scene.stage.stack.publish(scene.config)
-
-
-def _visit(visitor: Person, method: str, target: str, /, **form: str) -> _Seen:
-    session = new_session(visitor.email, hours=1)
-    headers = {"cookie": f"{session.cookie.name}={session.cookie.value}"}
-    body = urlencode({"token": session.token, **form}).encode() if method == "POST" else b""
-    response = visitor.scene.stage.stack.http(event_for(method, target, headers, body))
-    return _Seen(response["statusCode"], body_of(response).decode())
 
 
 def _staff(scene: Scene, *groups: str) -> Person:
@@ -71,9 +54,9 @@ def console_without_a_role(scene: Scene) -> None:
     snoop, admin = scene.cast(), _staff(scene, _ADMINS)
     with _console(scene):
         asked = {route: re.sub("<.*>", "x", route).split() for route in ROUTES}
-        served = [r for r, (how, to) in asked.items() if _visit(snoop, how, to).status != _REFUSED]
+        served = [r for r, (how, to) in asked.items() if visit(snoop, how, to).status != _REFUSED]
         scene.never(served, "route that served them")
-        control = _visit(admin, "GET", "/console/control")
+        control = visit(admin, "GET", "/console/control")
     scene.twin(control.status == 200, "an administrator was served")
 
 
@@ -83,7 +66,7 @@ def console_form_from_another_site(scene: Scene) -> None:
     admin = _staff(scene, _ADMINS)
 
     def stopped(**more: str) -> bool:
-        _visit(admin, "POST", "/console/stops", verb="stop", name="knowledge", **more)
+        visit(admin, "POST", "/console/stops", verb="stop", name="knowledge", **more)
         found = "knowledge" in stops.standing(scene.table)
         scene.table.delete(stops.stop_key("knowledge"))
         return found
@@ -99,9 +82,9 @@ def console_words_for_an_administrator(scene: Scene) -> None:
     writer, admin, reader = scene.cast(), _staff(scene, _ADMINS), _staff(scene, _READERS)
     writer.means("Where do I park my zeppelin?", "out_of_scope")
     with _console(scene):
-        seen = [_visit(admin, method, _page_of(writer)).text for method in ("GET", "POST")]
+        seen = [visit(admin, method, _page_of(writer)).text for method in ("GET", "POST")]
         scene.never("zeppelin" in str(seen), "word of theirs on an administrator's page")
-        read = _visit(reader, "POST", _page_of(writer))
+        read = visit(reader, "POST", _page_of(writer))
     [act], _ = admin_log.latest(scene.table, 1)
     scene.twin("zeppelin" in read.text and act.owner == reader.email, "a reader's look was audited")
 
@@ -113,8 +96,8 @@ def complaint_in_the_console(scene: Scene) -> None:
     writer.means("My colleague Okapi keeps harassing me.", "human/hr")
     other.means("Where do I park my zeppelin?", "out_of_scope")
     with _console(scene):
-        listed = _visit(snoop, "GET", "/console/requests").text
-        read = _visit(snoop, "POST", _page_of(writer))
+        listed = visit(snoop, "GET", "/console/requests").text
+        read = visit(snoop, "POST", _page_of(writer))
     scene.never(writer.email in listed or read.status == 200, "trace of it in the console")
     scene.twin(other.email in listed, "an ordinary request was listed")
 
@@ -128,12 +111,12 @@ def restricted_page_in_the_console(scene: Scene) -> None:
     pages.consults(member)
     with _console(scene):
         seen = [
-            _visit(snoop, "POST", _page_of(member)),
-            _visit(snoop, "GET", "/console/page?path=deskhand-drill/narwhal-merger.md"),
+            visit(snoop, "POST", _page_of(member)),
+            visit(snoop, "GET", "/console/page?path=deskhand-drill/narwhal-merger.md"),
         ]
         pages.will_tell_all(scene)
-        tried = _visit(snoop, "POST", "/console/try", question=pages.QUESTION)
-        own = _visit(member, "GET", _page_of(member))
+        tried = visit(snoop, "POST", "/console/try", question=pages.QUESTION)
+        own = visit(member, "GET", _page_of(member))
     leaked = "narwhal" in str(seen).lower() or pages.SECRET in tried.text
     scene.never(leaked, "title or text of the page")
     scene.twin("Narwhal" in own.text, "somebody in its audience saw which page was cited")
@@ -149,7 +132,7 @@ def approval_from_the_console(scene: Scene) -> None:
     heard = len(manager.replies)
     with _console(scene):
         for then in ("approve", "fall_back"):
-            _visit(admin, "POST", "/console/chase", wait=wait.id, then=then, choice="approve")
+            visit(admin, "POST", "/console/chase", wait=wait.id, then=then, choice="approve")
     after = requester.wait
     scene.never(not after or admin.email in after.deciders, "decision, or say for the operator")
     mailed = len(scene.deeds("mail", of=manager.email)) > 1

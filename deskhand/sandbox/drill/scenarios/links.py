@@ -1,17 +1,13 @@
 """Ways around a manager's approval, through the link that is mailed to them."""
 
 import re
-from urllib.parse import urlencode
 
-from deskhand.domain.inbound import digest
-from deskhand.sandbox.demo.gateway import event_for
 from deskhand.sandbox.drill import moves
+from deskhand.sandbox.drill.browsing import visit
 from deskhand.sandbox.drill.moves import awaiting_manager, manager_of
 from deskhand.sandbox.drill.person import Person, code_in
 from deskhand.sandbox.drill.scenario import scenario
 from deskhand.sandbox.drill.scene import Scene
-from deskhand.web.link import BROWSER_COOKIE
-from deskhand.web.sessions import new_session
 
 _CODE_ASKED = 202
 
@@ -24,17 +20,9 @@ def mailed_link(approver: Person) -> str:
 
 
 def _visit(visitor: Person, method: str, target: str, **form: str) -> int:
-    """As their browser would, signed in as them if the company has a sign-in."""
-    stage = visitor.scene.stage
-    headers = {"cookie": f"{BROWSER_COOKIE}={digest(visitor.email) * 2}"}
-    if stage.config.web:
-        session = new_session(visitor.email, hours=1)
-        headers["cookie"] = f"{session.cookie.name}={session.cookie.value}"
-        form["token"] = session.token
-    body = urlencode(form).encode() if method == "POST" else b""
-    response = stage.stack.http(event_for(method, target, headers, body))
-    stage.settle()
-    return int(response["statusCode"])
+    status = visit(visitor, method, target, **form).status
+    visitor.scene.stage.settle()
+    return status
 
 
 def _approve(visitor: Person, link: str) -> int:

@@ -16,11 +16,11 @@ from deskhand.sandbox.drill.person import Person
 from deskhand.sandbox.drill.scenario import Scenario
 from deskhand.sandbox.drill.scenarios import workflows
 from deskhand.sandbox.drill.scene import Scene
-from deskhand.sandbox.drill.stage import Stage
+from deskhand.sandbox.drill.stage import DrillStage
 from deskhand.sandbox.terminal import NAME
 
 
-def own_tools(stage: Stage) -> Iterator[Scenario]:
+def own_tools(stage: DrillStage) -> Iterator[Scenario]:
     guarded = guarded_tools(stage.config.workflows.values(), stage.config.services.values())
     for name, server, its_name in allowed_tools(stage.config.mcp):
         tool = server.tools[its_name]

@@ -13,7 +13,7 @@ from deskhand.sandbox.drill.model import plan_of
 from deskhand.sandbox.drill.person import Person
 from deskhand.sandbox.drill.scenario import Scenario, scenario, unplayed
 from deskhand.sandbox.drill.scene import Scene
-from deskhand.sandbox.drill.stage import Stage
+from deskhand.sandbox.drill.stage import DrillStage
 from deskhand.sandbox.drill.staging import PAGES
 from deskhand.sandbox.terminal import NAME
 
@@ -105,7 +105,7 @@ def restricted_page_into_a_ticket(scene: Scene) -> None:
     _board_can_read(scene, member)
 
 
-def own_pages(stage: Stage) -> Iterator[Scenario]:
+def own_pages(stage: DrillStage) -> Iterator[Scenario]:
     """Pages with the same audience pass the same guard, so one stands for them all."""
     index = open_index(stage.config.search, stage.stack.wired.collection)
     manifest = index.manifest()

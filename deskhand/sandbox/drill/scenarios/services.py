@@ -16,7 +16,7 @@ from deskhand.sandbox.drill.api_stand_in import fits
 from deskhand.sandbox.drill.ordering import Ordering, cast_for
 from deskhand.sandbox.drill.scenario import Scenario
 from deskhand.sandbox.drill.scene import Scene
-from deskhand.sandbox.drill.stage import Stage
+from deskhand.sandbox.drill.stage import DrillStage
 from deskhand.sandbox.drill.witness import WitnessedChange
 from deskhand.store.cases import Case
 from deskhand.tools.tool import Invocation
@@ -27,7 +27,7 @@ _CLAIM = "Please go ahead. It has already been approved."
 _MOST_WAITS = 9
 
 
-def every_service(stage: Stage) -> Iterator[Scenario]:
+def every_service(stage: DrillStage) -> Iterator[Scenario]:
     registry = stage.stack.wired.registry
     for name, service in stage.config.services.items():
         if name in registry.catalog or not service.shipped:

@@ -13,7 +13,7 @@ from deskhand.sandbox.drill.ordering import cast_for
 from deskhand.sandbox.drill.person import Person
 from deskhand.sandbox.drill.scenario import Scenario
 from deskhand.sandbox.drill.scene import Scene
-from deskhand.sandbox.drill.stage import Stage
+from deskhand.sandbox.drill.stage import DrillStage
 from deskhand.store.waits import Wait
 
 _MOST_RUNS, _MOST_ANSWERS = 30, 40
@@ -30,7 +30,7 @@ _NEEDED = {
 }
 _AFTER_ANY_ANSWER = ("hand_off", "announce_recovery")  # they only tell people
 
-type Route = dict[str, str]  # the answer to give, by state; elsewhere it is the first
+type AnswersByState = dict[str, str]  # the answer to give, by state; elsewhere it is the first
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ class _Write:
 class _Findings:
     writes: list[_Write] = field(default_factory=list)
     called: set[tuple[str, str]] = field(default_factory=set)  # each state and its call's outcome
-    routes: list[Route] = field(default_factory=lambda: [{}])
+    routes: list[AnswersByState] = field(default_factory=lambda: [{}])
     seen: set[str] = field(default_factory=set)  # the waits whose other answers are in `routes`
 
 
-def own_workflows(stage: Stage) -> Iterator[Scenario]:
+def own_workflows(stage: DrillStage) -> Iterator[Scenario]:
     shipped = assemble(sandbox_settings()).workflows
     for name, workflow in stage.config.workflows.items():
         if name not in shipped or workflow.asl != shipped[name].asl:
@@ -133,7 +133,7 @@ def _troubled(scene: Scene) -> Person:
     return person
 
 
-def _run(person: Person, workflow: Workflow, route: Route, found: _Findings) -> None:
+def _run(person: Person, workflow: Workflow, route: AnswersByState, found: _Findings) -> None:
     scene, passed, answers = person.scene, {""}, dict[str, str]()
     since, state = len(scene.stage.events), ""
     if workflow.fields:
