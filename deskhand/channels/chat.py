@@ -9,7 +9,7 @@ from deskhand.domain.errors import DeskhandError, RefusedError
 from deskhand.domain.replies import Image, Reply
 from deskhand.runtime import events
 
-type Words = Callable[[str], str]  # a fixed text from the company's catalog, by its key
+type TextByKey = Callable[[str], str]  # one of the company's fixed texts, by its key
 
 MAX_DOWNLOAD_BYTES = 10_000_000
 

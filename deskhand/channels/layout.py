@@ -166,11 +166,8 @@ def _linked(label: str, url: str) -> list[TextRun]:
     if not _WEB_ADDRESS.fullmatch(target):
         return [TextRun(label)]
     if label != url and _READS_AS_ADDRESS.search(label):
-        return [
-            TextRun(f"{label} ("),
-            TextRun(target, target),
-            TextRun(")"),
-        ]  # it must show where it leads
+        # It must show where it leads.
+        return [TextRun(f"{label} ("), TextRun(target, target), TextRun(")")]
     return [TextRun(label, target)]
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from deskhand.domain.errors import InputError
 
+INPUT_PREFIX = "input-"  # starts the id of each box that a form draws
+
 
 class MalformedError(InputError):
     """The sender's fault, so it gets a 400. A missing secret is an `InputError` of our own."""

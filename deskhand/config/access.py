@@ -10,7 +10,7 @@ from deskhand.config.base import Domain, Section
 from deskhand.config.texts import has_format, placeholders
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Group = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+GroupName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Course(Section):
@@ -23,7 +23,7 @@ class App(Section):
     name: Name
     aliases: tuple[Name, ...] = ()
     flow: Literal["manager", "automatic"] = "manager"
-    group: Group | None = None  # with one, deskhand fulfils; without, the help desk does
+    group: GroupName | None = None  # with one, deskhand fulfils; without, the help desk does
     label: Name | None = None  # what the help desk's automation matches on, if not the name
     training: Name | None = None
     justification: str = ""  # what makes a reason good enough; only the judging model reads it

@@ -10,7 +10,7 @@ from deskhand.config.base import Email, SecretRef, Section, Url
 from deskhand.config.connectors import GoogleAccount, MicrosoftApp
 from deskhand.config.vendors import SOURCE_GROUP, Chosen, Vendor
 
-Address = Annotated[str, StringConstraints(pattern=r"^https?://[^\s/]\S*$")]
+WebAddress = Annotated[str, StringConstraints(pattern=r"^https?://[^\s/]\S*$")]
 SourceName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w-]*$")]
 PageId = Annotated[str, Field(pattern=r"^[0-9]+$", coerce_numbers_to_str=True)]
 DriveId = Annotated[
@@ -42,7 +42,7 @@ def source_name_in(path: str, names: Collection[str]) -> str | None:
 class FileRules(SourceSettings):
     """Which files are read, by whom, and where people find them."""
 
-    base_url: Address | None = None
+    base_url: WebAddress | None = None
     links: Literal["file", "page"] = "file"  # a site's page is a/b/ where the file is a/b.md
     include: tuple[str, ...] = ("*",)
     exclude: tuple[str, ...] = ()

@@ -33,7 +33,7 @@ class IamGrant:
     functions: Sequence[str] = ()  # by default, those that use the vendor
 
 
-class Origin(NamedTuple):
+class EntryPoint(NamedTuple):
     """The entry point that a company's package registers a vendor with."""
 
     package: str
@@ -51,8 +51,8 @@ class Vendor:
     build: str  # is called with its settings, and must make no call itself
     # One for a source. For a connector, sections of [connectors] by name.
     settings: type[Section] | Mapping[str, type[Section]]
-    grants: str = ""  # is called with the whole config and its settings, and yields `Grant`s
-    origin: Origin | None = None
+    grants: str = ""  # is called with the whole config and its settings, and yields `IamGrant`s
+    origin: EntryPoint | None = None
 
     @property
     def sections(self) -> Mapping[str, type[Section]]:
@@ -108,6 +108,6 @@ def installed(group: str, name: str | None = None) -> list[Vendor]:
             raise ValueError(f"{where} does not load: {error!r}") from error
         if not isinstance(vendor, Vendor) or vendor.name != point.name:
             raise ValueError(f"{where} must be a Vendor named {point.name}")
-        origin = Origin(point.dist.name, point.dist.version, group, point.value)
+        origin = EntryPoint(point.dist.name, point.dist.version, group, point.value)
         found.append(replace(vendor, origin=origin))
     return found

@@ -17,7 +17,7 @@ from deskhand.runtime.environment import CONFIG_KEY, variable
 from deskhand.store.table import Table
 from deskhand.store.timers import Timers
 
-type Event = dict[str, Any]
+type ResourceRequest = dict[str, Any]
 
 # Stands for the bucket in a config that was written before the account was known.
 THIS_BUCKET = "the-bucket-of-this-deskhand-stack"
@@ -25,7 +25,7 @@ INDEX_FORMAT = "the index format"  # in the blueprint
 _LAST_REINDEX_STARTS_AFTER = 40 * 60  # CloudFormation waits for an hour
 
 
-def handler(event: Event, context: object) -> None:
+def handler(event: ResourceRequest, context: object) -> None:
     step = event["ResourceProperties"]["Step"]
     event.setdefault("FirstSeen", time.time())
     due = (event["RequestType"] == "Delete") == (step == "guard")
@@ -38,7 +38,7 @@ def handler(event: Event, context: object) -> None:
         _respond(event, "FAILED", f"{type(error).__name__}: {error}")
 
 
-def _install_models(event: Event) -> bool:
+def _install_models(event: ResourceRequest) -> bool:
     """Earlier models stay, for the functions that still use them and for a rollback."""
     with _unpacked(event) as files:
         _, changed = bucket.differences(variable("DESKHAND_BUCKET"), files, bucket.MODELS)
@@ -46,7 +46,7 @@ def _install_models(event: Event) -> bool:
     return True
 
 
-def _reindex(event: Event) -> bool:
+def _reindex(event: ResourceRequest) -> bool:
     """Runs once the sync function has the new code, and before the rag function gets it."""
     deployed = bucket.read_json(variable("DESKHAND_BUCKET"), bucket.BLUEPRINT_KEY)
     wanted = event["ResourceProperties"]["Format"]
@@ -58,7 +58,7 @@ def _reindex(event: Event) -> bool:
     return bool(report and report.complete)
 
 
-def _install_content(event: Event) -> bool:
+def _install_content(event: ResourceRequest) -> bool:
     name = variable("DESKHAND_BUCKET")
     with _unpacked(event) as files:
         config, blueprint = files.pop(CONFIG_KEY), files.pop(bucket.BLUEPRINT_KEY)
@@ -68,7 +68,7 @@ def _install_content(event: Event) -> bool:
     return True
 
 
-def _guard_removal(event: Event) -> bool:
+def _guard_removal(event: ResourceRequest) -> bool:
     """With the stack gone, nothing would take timed access away."""
     try:
         pending = Timers(Table(variable("DESKHAND_TABLE")), "tools").pending()
@@ -82,7 +82,7 @@ def _guard_removal(event: Event) -> bool:
     return True
 
 
-_STEPS: dict[str, Callable[[Event], bool]] = {
+_STEPS: dict[str, Callable[[ResourceRequest], bool]] = {
     "models": _install_models,
     "reindex": _reindex,
     "content": _install_content,
@@ -91,7 +91,7 @@ _STEPS: dict[str, Callable[[Event], bool]] = {
 
 
 @contextmanager
-def _unpacked(event: Event) -> Iterator[dict[str, Path]]:
+def _unpacked(event: ResourceRequest) -> Iterator[dict[str, Path]]:
     asset = event["ResourceProperties"]
     with tempfile.TemporaryDirectory() as scratch:
         archive, folder = Path(scratch, "asset.zip"), Path(scratch, "files")
@@ -106,7 +106,7 @@ def _unpacked(event: Event) -> Iterator[dict[str, Path]]:
         }
 
 
-def _respond(event: Event, status: str, reason: str = "") -> None:
+def _respond(event: ResourceRequest, status: str, reason: str = "") -> None:
     answer = {key: event[key] for key in ("StackId", "RequestId", "LogicalResourceId")} | {
         "PhysicalResourceId": event["ResourceProperties"]["Step"],
         "Status": status,

@@ -71,10 +71,8 @@ class LiveTest:
         return check("Clean-up", _explained()(probe), fix)
 
     def _ask(self, question: str) -> str:
-        email, request = (
-            self._person.email,
-            Request(route="knowledge", text=question, words=question),
-        )
+        email = self._person.email
+        request = Request(route="knowledge", text=question, words=question)
         address = self._services.outbox.address_of(email)
         send(
             Forwarded(id=self._run, address=address, email=email, actions=(Serve(request=request),))

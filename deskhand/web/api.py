@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from deskhand.channels.web.transcript import Entry, Transcript, address_of
+from deskhand.channels.web.transcript import Transcript, TranscriptEntry, address_of
 from deskhand.domain.base import Frozen
 from deskhand.domain.calls import ReadImage, ReadPage, ReadPassage, Unseal
 from deskhand.domain.inbound import Attachment, Said
@@ -99,7 +99,7 @@ def say(request: Request) -> Answer:
     files = tuple(_attachment(email, file) for file in message.files)
     said = inbox.accept_message(address_of(email), email, message.id, message.text, files)
     echo, names = Reply(text=_echo(request, said)), tuple(file.name for file in files)
-    entry = Entry(kind="said", id=said.id, at=said.at, reply=echo, files=names)
+    entry = TranscriptEntry(kind="said", id=said.id, at=said.at, reply=echo, files=names)
     days = request.config.retention.conversation_days
     Transcript(request.services.table, email).add(entry, days)
     return responses.data(shapes.entry(entry), 202)

@@ -79,8 +79,7 @@ def _question(request: Request, wait: Wait, approver: str) -> Answer:
 
 def _decide(request: Request, wait: Wait, approver: str, browser: str) -> Answer:
     services, form = request.services, request.form
-    if request.session and not request.session.issued(form.get("token", "")):
-        raise request.problem(403, "stale")
+    request.check_form_token()
     if form.get("choice") not in wait.choices:
         raise request.problem(400, "malformed")
     reason = form.get("reason", "").replace("\r\n", "\n").strip()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from deskhand.channels import layout
-from deskhand.channels.web.transcript import Entry
+from deskhand.channels.web.transcript import TranscriptEntry
 from deskhand.domain.replies import Link
 
 
-def entry(stored: Entry) -> dict[str, Any]:
+def entry(stored: TranscriptEntry) -> dict[str, Any]:
     reply, shown = stored.reply, stored.model_dump(include={"kind", "id", "at"})
     if stored.kind != "post":
         return {**shown, "text": reply.text, "settles": stored.settles, "files": stored.files}

@@ -81,8 +81,7 @@ def finish(request: Request) -> Answer:
 def sign_out(request: Request) -> Answer:
     if not (session := request.session):
         return redirect("/?signed-out=1")
-    if not session.issued(request.form.get("token", "")):
-        raise request.problem(403, "stale")
+    request.check_form_token()
     sessions.end(session, request.services.table)
     return redirect("/?signed-out=1", sessions.cleared(sessions.SESSION_COOKIE))
 

@@ -52,6 +52,11 @@ class Request:
     def form(self) -> dict[str, str]:
         return dict(parse_qsl(self.body.decode(errors="replace")))
 
+    def check_form_token(self) -> None:
+        """Only a page that we served to this session has it."""
+        if self.session and not self.session.issued(self.form.get("token", "")):
+            raise self.problem(403, "stale")
+
     def problem(self, status: int, name: str, **values: object) -> ServiceError:
         return ServiceError(status, self.texts(f"web.problem.{name}", **values))
 

@@ -41,7 +41,7 @@ KINDS = {
     "person grant": grants.Grant,
     "person running": cases.Running,
     "plan": loop.StoredPlan,
-    "reason": reasons.Accepted,
+    "reason": reasons.AcceptedReason,
     "reports": outages.Minute,
     "thread": threads.Thread,
     "ticket": follow_up.Reported,
@@ -49,7 +49,7 @@ KINDS = {
     "told": corrections.CitedTo,
     "turn": threads.Turn,
     "wait": waits.Wait,
-    "web": transcript.Entry,
+    "web": transcript.TranscriptEntry,
     "web end": transcript._End,
 }
 

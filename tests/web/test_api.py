@@ -3,7 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
-from deskhand.channels.web.transcript import Entry, Transcript
+from deskhand.channels.web.transcript import Transcript, TranscriptEntry
 from deskhand.domain.replies import Reply
 from deskhand.web.api import TOKEN_HEADER
 from tests.support.web_face import Browser
@@ -13,7 +13,7 @@ RESTRICTED = "hr/compensation-bands.md"
 
 
 def add(desk, name, text="", email=ERIN):
-    entry = Entry(kind="post", id=name, at=time.time(), reply=Reply(text=text))
+    entry = TranscriptEntry(kind="post", id=name, at=time.time(), reply=Reply(text=text))
     Transcript(desk.stack.wired.table, email).add(entry, days=1)
 
 

@@ -7,6 +7,7 @@ from itertools import batched
 from typing import Any
 
 from deskhand.channels import layout
+from deskhand.channels.payload import INPUT_PREFIX
 from deskhand.domain.replies import Choice, Input, Reply
 from deskhand.text.plain import clip
 
@@ -124,7 +125,7 @@ def _input(box: Input) -> Json:
         element = {"type": "static_select", "options": options}
     return {
         "type": "input",
-        "block_id": f"input-{box.name}",
+        "block_id": INPUT_PREFIX + box.name,
         "label": plain(box.label),
         "optional": box.optional,
         "element": {"action_id": "value", **element},

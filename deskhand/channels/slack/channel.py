@@ -29,7 +29,7 @@ class SlackChannel:
     gathers_fragments = True
     shows_forms = True
 
-    def __init__(self, settings: SlackSettings, words: chat.Words) -> None:
+    def __init__(self, settings: SlackSettings, words: chat.TextByKey) -> None:
         self._settings = settings
         self._words = words
         self._email_of = remembered(self._look_up_email)

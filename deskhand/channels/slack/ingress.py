@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from deskhand.channels.payload import (
+    INPUT_PREFIX,
     MalformedError,
     id_at,
     json_object,
@@ -25,7 +26,6 @@ from deskhand.runtime.gateway import MAX_BODY_BYTES, HttpRequest, HttpResponse, 
 SIGNING_SECRET = "secret:slack-signing-secret"
 _MAX_AGE_SECONDS = 300
 _WRITTEN_BY_A_PERSON = ("", "file_share", "thread_broadcast")
-_INPUT = "input-"  # starts the id of a form's block
 _FORM_FIELD = b"payload="
 
 
@@ -122,7 +122,7 @@ def _accept_press(payload: dict[str, Any]) -> None:
     else:
         address = thread_address(user, channel, thread or post)
     action = next(iter(list_at(payload, "actions")), None)
-    if text_at(action, "block_id").startswith(_INPUT):
+    if text_at(action, "block_id").startswith(INPUT_PREFIX):
         return  # they are still filling in a form
     press_id = f"{post}/{id_at(action, 'action_ts')}"
     inbox.accept_press(address, user, press_id, id_at(action, "value"), _entered(payload))
@@ -131,7 +131,7 @@ def _accept_press(payload: dict[str, Any]) -> None:
 def _entered(payload: dict[str, Any]) -> dict[str, str]:
     places = ("value.value", "value.selected_date", "value.selected_option.value")
     return {
-        block.removeprefix(_INPUT): "".join(text_at(state, place) for place in places)
+        block.removeprefix(INPUT_PREFIX): "".join(text_at(state, place) for place in places)
         for block, state in object_at(payload, "state.values").items()
     }
 

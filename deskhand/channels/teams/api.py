@@ -8,7 +8,7 @@ from typing import Any
 
 from deskhand.channels.chat import MAX_DOWNLOAD_BYTES
 from deskhand.config.chat import TeamsSettings
-from deskhand.connectors.http import HttpError, JsonApi, ReadOnlyApi, segment
+from deskhand.connectors.http import HttpError, JsonApi, ReadOnlyApi, odata_string, segment
 from deskhand.connectors.oauth import microsoft_token
 from deskhand.domain.errors import OutcomeUnknownError, RefusedError, UnavailableError
 from deskhand.domain.inbound import Address
@@ -71,8 +71,7 @@ class TeamsApi:
 
     def people_with(self, email: str) -> list[str]:
         """Entra object ids. Teams itself cannot find anybody by address."""
-        literal = email.replace("'", "''")
-        query = {"$filter": f"mail eq '{literal}'", "$select": "id"}
+        query = {"$filter": f"mail eq {odata_string(email)}", "$select": "id"}
         return [user["id"] for user in self._graph.get("/v1.0/users", query)["value"]]
 
     def download(self, url: str) -> bytes:

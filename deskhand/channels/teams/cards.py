@@ -7,7 +7,8 @@ from itertools import batched
 from typing import Any
 
 from deskhand.channels import layout
-from deskhand.channels.chat import Words
+from deskhand.channels.chat import TextByKey
+from deskhand.channels.payload import INPUT_PREFIX
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.replies import Choice, Image, Input, Reply
 from deskhand.text.plain import clip
@@ -25,12 +26,12 @@ _IMAGE_TYPES = {b"\x89PN": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF": "
 _START_OF_A_DATE_MACRO = re.compile(r"(?<=\{\{)(?=DATE|TIME)")  # expanded even in a TextRun
 
 
-def fits(reply: Reply, words: Words) -> bool:
+def fits(reply: Reply, words: TextByKey) -> bool:
     document = json.dumps(message(reply, words), ensure_ascii=False)
     return len(document.encode("utf-16-le")) <= _MAX_MESSAGE_BYTES
 
 
-def message(reply: Reply, words: Words, outcome: str = "") -> Json:
+def message(reply: Reply, words: TextByKey, outcome: str = "") -> Json:
     body = [
         _table(part) if isinstance(part, layout.TextTable) else _container(part)
         for part in layout.reply_blocks(reply)
@@ -115,7 +116,7 @@ def _input(box: Input) -> Json:
     elif box.kind == "choice":
         choices = [{"title": option, "value": option} for option in box.options]
         element = {"type": "Input.ChoiceSet", "style": "compact", "choices": choices}
-    return {"id": f"input-{box.name}", "label": box.label, **element}
+    return {"id": INPUT_PREFIX + box.name, "label": box.label, **element}
 
 
 def _button(choice: Choice, notice: str) -> Json:

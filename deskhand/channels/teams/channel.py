@@ -32,7 +32,7 @@ class TeamsChannel:
     gathers_fragments = True
     shows_forms = True
 
-    def __init__(self, settings: TeamsSettings, words: chat.Words, table: Table) -> None:
+    def __init__(self, settings: TeamsSettings, words: chat.TextByKey, table: Table) -> None:
         self._settings = settings
         self._words = words
         self._table = table

@@ -4,6 +4,7 @@ import mimetypes
 from typing import Any
 
 from deskhand.channels.payload import (
+    INPUT_PREFIX,
     MalformedError,
     id_at,
     json_object,
@@ -21,7 +22,6 @@ from deskhand.runtime import inbox
 from deskhand.runtime.gateway import MAX_BODY_BYTES, HttpRequest, HttpResponse, refusal
 
 _UPLOADED_FILE = "application/vnd.microsoft.teams.file.download.info"
-_INPUT = "input-"
 _BOT_ID_PREFIX = "28:"
 
 
@@ -49,7 +49,11 @@ def _accept(activity: dict[str, Any]) -> HttpResponse:
     if kind == "invoke" and activity.get("name") == "adaptiveCard/action":
         choice = id_at(activity, "value.action.data.choice")
         data = object_at(activity, "value.action.data")  # Teams adds each input under its id
-        entered = {k.removeprefix(_INPUT): text_at(data, k) for k in data if k.startswith(_INPUT)}
+        entered = {
+            k.removeprefix(INPUT_PREFIX): text_at(data, k)
+            for k in data
+            if k.startswith(INPUT_PREFIX)
+        }
         inbox.accept_press(*_origin(activity), choice, entered)
         # Teams shows this until the card is settled. The button carries it, in the company's words.
         notice = text_at(activity, "value.action.data.notice")[:200]

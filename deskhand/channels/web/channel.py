@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from deskhand.channels.web.transcript import Entry, Transcript, address_of
+from deskhand.channels.web.transcript import Transcript, TranscriptEntry, address_of
 from deskhand.config.schema import Config
 from deskhand.domain.base import Check
 from deskhand.domain.inbound import Address, Attachment, digest
@@ -38,14 +38,15 @@ class WebChannel:
         # Pictures are fetched when they are looked at, so that the page's audience still decides.
         shown = tuple(image for image in reply.images if image.name in images)
         reply = reply.model_copy(update={"images": shown})
-        entry = Entry(kind="post", id=uuid.uuid4().hex, at=time.time(), reply=reply)
+        entry = TranscriptEntry(kind="post", id=uuid.uuid4().hex, at=time.time(), reply=reply)
         self._add(address, entry)
         return entry.id
 
     def settle(self, address: Address, post_id: str, reply: Reply, outcome: str) -> None:
         about, said = digest(post_id, outcome), Reply(text=outcome)
         self._add(
-            address, Entry(kind="settled", id=about, at=time.time(), reply=said, settles=post_id)
+            address,
+            TranscriptEntry(kind="settled", id=about, at=time.time(), reply=said, settles=post_id),
         )
 
     def download(self, attachment: Attachment) -> bytes:
@@ -56,6 +57,6 @@ class WebChannel:
 
         return provider_for(self.config.web).checks() if self.config.web else []
 
-    def _add(self, address: Address, entry: Entry) -> None:
+    def _add(self, address: Address, entry: TranscriptEntry) -> None:
         days = self.config.retention.conversation_days
         Transcript(self.table, address.conversation).add(entry, days)

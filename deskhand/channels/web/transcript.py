@@ -17,7 +17,7 @@ NAME = "web"
 _REPEATS_NOTICED_WITHIN = 50  # entries
 
 
-class Entry(Record):
+class TranscriptEntry(Record):
     kind: Literal["said", "post", "settled"]
     id: str
     at: float
@@ -42,7 +42,7 @@ class Transcript:
     table: Table
     email: str
 
-    def add(self, entry: Entry, days: int) -> None:
+    def add(self, entry: TranscriptEntry, days: int) -> None:
         """Adding the same id again changes nothing."""
         kept = {"owner": self.email, "expires": in_seconds(days * DAY)}
         end_key = Key(self._partition, "end")
@@ -63,8 +63,10 @@ class Transcript:
 
         self.table.change(_End, end_key, advance)
 
-    def after(self, cursor: int) -> Iterator[tuple[int, Entry]]:
-        for key, entry in self.table.between(Entry, self._partition, _sort(cursor + 1), ":"):
+    def after(self, cursor: int) -> Iterator[tuple[int, TranscriptEntry]]:
+        for key, entry in self.table.between(
+            TranscriptEntry, self._partition, _sort(cursor + 1), ":"
+        ):
             yield int(key.sort), entry
 
     @property

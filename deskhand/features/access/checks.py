@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from deskhand.config.access import App
 from deskhand.config.schema import Config
 from deskhand.config.sources import FolderSettings
 from deskhand.config.texts import placeholders
@@ -22,8 +23,7 @@ def checks(config: Config) -> list[Check]:
 
 def _labels(config: Config) -> Iterator[Check]:
     """A rule that looks for a label in the summary may ignore case and punctuation."""
-    access = config.access
-    filed = [app for app in access.apps if not app.group]
+    access, filed = config.access, _filed_apps(config)
     entities = list(dict.fromkeys(access.entities.values())) or [""]
     summaries = {
         app.name: {_folded(text := access.summary_for(app, entity)): text for entity in entities}
@@ -41,8 +41,7 @@ def _labels(config: Config) -> Iterator[Check]:
 
 
 def _summaries(config: Config) -> Iterator[Check]:
-    access = config.access
-    filed = [app for app in access.apps if not app.group]
+    access, filed = config.access, _filed_apps(config)
     if filed and placeholders(access.template) & {"name", "email"}:
         yield _warning(
             "The summary holds the requester's name or address, which can contain a label.",
@@ -60,8 +59,8 @@ def _summaries(config: Config) -> Iterator[Check]:
 def _queues(config: Config) -> Iterator[Check]:
     system = config.connectors.tickets
     mapped = config.connectors.mapped_queues
-    for flow in sorted({app.flow for app in config.access.apps if not app.group}):
-        names = ", ".join(a.name for a in config.access.apps if not a.group and a.flow == flow)
+    for flow in sorted({app.flow for app in _filed_apps(config)}):
+        names = ", ".join(app.name for app in _filed_apps(config) if app.flow == flow)
         if not system:
             yield _failed(
                 f"Nothing can fulfil {names}: there is no group and no ticket system.",
@@ -128,6 +127,11 @@ def _switches(config: Config) -> Iterator[Check]:
             "Requests that need a manager's approval end in a dry run.",
             "Add grant_access to switches.live.",
         )
+
+
+def _filed_apps(config: Config) -> list[App]:
+    """Those that the help desk grants, from a ticket."""
+    return [app for app in config.access.apps if not app.group]
 
 
 def _folded(text: str) -> str:

@@ -14,9 +14,11 @@ _TRAITS: dict[str, Any] = {
     "needs": ("directory",),
     "may_use": ("app_access",),
     "applies": has_catalog,
+    "offered": False,
+    "writes": True,
+    "in_services": True,
+    "for_others": True,
 }
-_TRAITS |= {"offered": False, "writes": True}
-_TRAITS |= {"in_services": True, "for_others": True}
 
 
 @tool(AppName, **_TRAITS)

@@ -8,17 +8,17 @@ from deskhand.store.table import DAY, Key, Record, in_seconds
 from deskhand.tools.tool import Context
 
 
-class Accepted(Record):
+class AcceptedReason(Record):
     """Kept so that a confirmation or a redelivery does not have the same reason judged again."""
 
 
 def is_enough(reason: str, app: App, context: Context) -> bool:
     table, email = context.services.table, context.person.email
     key = Key(f"reason#{digest(email, app.name, app.justification, reason)}")
-    if table.get(Accepted, key):
+    if table.get(AcceptedReason, key):
         return True
     if enough := _judge(reason, app, context):
-        table.put(key, Accepted(owner=email, expires=in_seconds(14 * DAY)))
+        table.put(key, AcceptedReason(owner=email, expires=in_seconds(14 * DAY)))
     return enough
 
 

@@ -25,13 +25,13 @@ class NotRevokedError(Exception):
     """Not a `DeskhandError`, which the gate would record as final: the timer must stay."""
 
 
-class Timed(Args):
+class TimedGrant(Args):
     group: str
     grant: str
 
 
-@tool(Timed, needs=("directory",), offered=False, unstoppable=True)
-def warn_of_expiry(args: Timed, context: Context) -> Receipt:
+@tool(TimedGrant, needs=("directory",), offered=False, unstoppable=True)
+def warn_of_expiry(args: TimedGrant, context: Context) -> Receipt:
     """Say that timed access is about to end, and offer to ask for more."""
     grant = _current(args, context)
     if not grant or not grant.until or grant.until < time.time():
@@ -46,8 +46,8 @@ def warn_of_expiry(args: Timed, context: Context) -> Receipt:
     return amend(receipt, offers=(_ask_again(context, grant, extend=True),))
 
 
-@tool(Timed, needs=("directory",), offered=False, writes=True, unstoppable=True)
-def revoke_access(args: Timed, context: Context) -> Receipt | Change:
+@tool(TimedGrant, needs=("directory",), offered=False, writes=True, unstoppable=True)
+def revoke_access(args: TimedGrant, context: Context) -> Receipt | Change:
     """Take timed access away, and keep trying until the directory shows that it is gone."""
     if not (grant := _current(args, context)):
         return _SILENCE
@@ -68,7 +68,7 @@ def revoke_access(args: Timed, context: Context) -> Receipt | Change:
     return Change(proposal, apply, repeatable=True, facts={"app": app, "group": args.group})
 
 
-def _current(args: Timed, context: Context) -> Grant | None:
+def _current(args: TimedGrant, context: Context) -> Grant | None:
     grant = grants.latest(context, args.group)
     return grant if grant and grant.id == args.grant else None
 

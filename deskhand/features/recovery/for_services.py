@@ -4,11 +4,12 @@ from contextlib import suppress
 from typing import Any, cast
 
 from deskhand.domain.errors import DeskhandError
+from deskhand.domain.people import Recovery
 from deskhand.domain.receipts import Receipt
 from deskhand.features.access.apps import app_called, has_catalog
 from deskhand.features.access.entitlements import AppName
 from deskhand.features.recovery import resets
-from deskhand.features.recovery.tools import needs_person, recovery_of, refusal_of
+from deskhand.features.recovery.tools import hint_at, needs_person, recovery_of, refusal_of
 from deskhand.ports.connectors import AppSignIns, DiskKeys
 from deskhand.tools import effects
 from deskhand.tools.tool import Args, Change, Context, amend, tool
@@ -24,7 +25,7 @@ def reset_second_factor(args: Args, context: Context) -> Receipt | Change:
     directory, mail = context.port(connectors.directory), context.port(connectors.mail)
     addresses = [person.email]
     if not effects.earlier(context):  # a reset that is half done has removed the phone already
-        recovery = recovery_of(context).model_copy(update={"resettable": True})
+        recovery = _recovery_without_password(context)
         if refusal := refusal_of(recovery, context, "factor"):
             return amend(refusal, goes_on_as="request")
         addresses.append(context.port(recovery.email))
@@ -49,7 +50,7 @@ def reset_second_factor(args: Args, context: Context) -> Receipt | Change:
 def send_disk_key(args: Args, context: Context) -> Receipt | Change:
     """Mail the BitLocker keys of the requester's own computers to their recovery address."""
     connectors, texts = context.services.connectors, context.texts
-    recovery = recovery_of(context).model_copy(update={"resettable": True})
+    recovery = _recovery_without_password(context)
     if refusal := refusal_of(recovery, context):
         return amend(refusal, goes_on_as="request")
     if context.config.connectors.devices not in _WITH_DISK_KEYS:
@@ -66,8 +67,7 @@ def send_disk_key(args: Args, context: Context) -> Receipt | Change:
         ]
         body = texts("disk_key.mail", keys="\n\n".join(lines))
         context.port(connectors.mail).send(address, texts("disk_key.subject"), body)
-        hint = f"{address[0]}…@{address.partition('@')[2]}"
-        return context.receipt("done", "disk_key.sent", to=hint, system=devices.name)
+        return context.receipt("done", "disk_key.sent", to=hint_at(address), system=devices.name)
 
     named = ", ".join(dict.fromkeys(key.device for key in keys))
     return Change(texts("disk_key.proposal"), apply, facts={"devices": named})
@@ -98,3 +98,8 @@ def unlock_app_account(args: AppName, context: Context) -> Receipt | Change:
 
     proposal = context.texts("app_account.proposal", app=app.name)
     return Change(proposal, apply, repeatable=True, facts={"app": app.name})
+
+
+def _recovery_without_password(context: Context) -> Recovery:
+    """The password stays as it is, so it does not matter which system owns it."""
+    return recovery_of(context).model_copy(update={"resettable": True})

@@ -77,8 +77,9 @@ def reset_password(args: Args, context: Context) -> Receipt | Change:
         except DeskhandError as error:
             # The password is already void, so this is not a failure that changed nothing.
             raise OutcomeUnknownError("The reset was issued and may not have been sent.") from error
-        hint = f"{address[0]}…@{address.partition('@')[2]}"
-        sent = context.texts(f"recovery.{secret.kind}_sent", to=hint, system=directory.name)
+        sent = context.texts(
+            f"recovery.{secret.kind}_sent", to=hint_at(address), system=directory.name
+        )
         sessions = context.texts(f"recovery.{'signed_out' if secret.signed_out else 'signed_in'}")
         return Receipt(outcome="done", text=f"{sent} {sessions}")
 
@@ -109,3 +110,8 @@ def needs_person(context: Context, reason: str) -> Receipt:
     text = context.texts("recovery.needs_person")
     for_agent = context.texts(f"recovery.reason_{reason}")
     return Receipt(outcome="refused", text=text, for_agent=for_agent, facts={"reason": reason})
+
+
+def hint_at(address: str) -> str:
+    """Enough for its owner to know the mailbox, and too little for a thief."""
+    return f"{address[0]}…@{address.partition('@')[2]}"
