@@ -1,18 +1,20 @@
-"""Learned queues beside a vote of the ten nearest tickets, on a held-back quarter of an export.
+"""Learned queues beside a vote of the ten nearest tickets, with each part held back in turn.
 
-python -m benchmarks.queues EXPORT
+python -m benchmarks.queues EXPORT [PARTS]
 """
 
 import random
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from deskhand.config.load import assemble, sandbox_settings
-from deskhand.engines.local.queue_model import EMBEDDED_CHARACTERS, Floats32
+from deskhand.engines.local.queue_fitting import fit
+from deskhand.engines.local.queue_model import NO_TEAM, Floats32, QueueModel, opening_of
 from deskhand.operations import queue_learning
 from deskhand.operations.report.alerts import machine_made
 from deskhand.operations.report.exports import read_export, whole_text
@@ -24,6 +26,14 @@ type Guess = tuple[str, float]  # a team, and how sure of it
 
 _SEED = 20270104
 _NEIGHBOURS = 10
+
+
+@dataclass(frozen=True)
+class Outcome:
+    team: str
+    given: str
+    guess: Guess
+    vote: Guess
 
 
 def vote(vector: Floats32, known: Floats32, teams: Sequence[str]) -> Guess:
@@ -44,39 +54,76 @@ def best_coverage(guesses: Sequence[Guess], teams: Sequence[str]) -> float:
     return float(max(enough, default=0))
 
 
-def main(file: Path) -> None:
+def main(file: Path, parts: int) -> None:
     wired = Wiring(assemble(sandbox_settings()))
     tickets = queue_learning.exported(read_export(file), wired.config)
-    random.Random(_SEED).shuffle(order := list(range(len(tickets))))
-    held, past = sorted(order[: len(order) // 4]), sorted(order[len(order) // 4 :])
-    model = queue_learning.learn(wired, [tickets[n] for n in past], lambda *_: None).model
-
+    learning = queue_learning.learn(wired, tickets, _quietly)
+    usable = {id(trial.ticket) for trial in learning.trials}
     texts = [redact(whole_text(t.summary, t.description)).text for t in tickets]
-    teams = [ticket.team for ticket in tickets]
-    vectors = shared_encoder().embed([text[:EMBEDDED_CHARACTERS] for text in texts])
-    known, known_teams = vectors[past], [teams[n] for n in past]
-    given = {n: model.team_for(texts[n], vectors[n]) for n in held}
-    guesses = {n: model.guess(texts[n], vectors[n]) for n in held}
-    votes = {n: vote(vectors[n], known, known_teams) for n in held}
+    subjects = [redact(t.summary).text or text for t, text in zip(tickets, texts, strict=True)]
+    teams, every = [ticket.team for ticket in tickets], list(range(len(tickets)))
+    vectors = shared_encoder().embed([opening_of(text) for text in (*texts, *subjects)])
+
+    random.Random(_SEED).shuffle(order := every.copy())
+    whole, brief = dict[int, Outcome](), dict[int, Outcome]()
+    print("| Held-back tickets | Rows | Coverage | Precision | At 90% | The vote, at 90% |")
+    for part in range(parts):
+        held = order[part * len(order) // parts : (part + 1) * len(order) // parts]
+        past = sorted(set(every) - set(held))
+        kept = [n for n in past if id(tickets[n]) in usable]
+        model, _ = fit(
+            [texts[n] for n in kept],
+            vectors[kept],
+            [teams[n] for n in kept],
+            queue_learning.PRECISION,
+            _quietly,
+        )
+        known = vectors[past], [teams[n] for n in past]
+        for n in held:
+            whole[n] = _outcome(model, known, texts[n], vectors[n], teams[n])
+            brief[n] = _outcome(model, known, subjects[n], vectors[len(texts) + n], teams[n])
+        _print_row(f"Part {part + 1}", [whole[n] for n in held])
 
     alerts = machine_made([t.summary or t.description for t in tickets], [""] * len(tickets))
     copies, largest = Counter(map(str.casefold, texts)), Counter(teams).most_common(1)[0][0]
-    fresh = [n for n in held if not alerts[n] and copies[texts[n].casefold()] == 1]
-    parts = {
-        "All": held,
-        "Without the largest team": [n for n in held if teams[n] != largest],
+    fresh = [whole[n] for n in every if not alerts[n] and copies[texts[n].casefold()] == 1]
+    rows = {
+        "All": list(whole.values()),
         "Without alerts and repeats": fresh,
-        "Without all three": [n for n in fresh if teams[n] != largest],
+        "Without the largest team": [each for each in whole.values() if each.team != largest],
+        "Without all three": [each for each in fresh if each.team != largest],
+        "All, by the subject alone": list(brief.values()),
     }
-    print(model.measured)
-    print("| Tickets | Rows | Coverage | Precision | At 90% | The vote, at 90% |")
-    for name, rows in parts.items():
-        right = [given[n] == teams[n] for n in rows if given[n]]
-        truth = [teams[n] for n in rows]
-        best = (best_coverage([each[n] for n in rows], truth) for each in (guesses, votes))
-        figures = (len(right) / len(rows), sum(right) / max(len(right), 1), *best)
-        print(f"| {name} | {len(rows):,} | " + " | ".join(f"{f:.3f}" for f in figures) + " |")
+    for name, outcomes in rows.items():
+        _print_row(name, outcomes)
+    elsewhere = [each.given == each.team for each in fresh if each.given not in (NO_TEAM, largest)]
+    print(f"Given to a smaller team, without alerts and repeats: {sum(elsewhere)} right", end=" ")
+    print(f"of {len(elsewhere)}.\n{learning.model.measured}")
+
+
+def _outcome(
+    model: QueueModel, known: tuple[Floats32, list[str]], text: str, vector: Floats32, team: str
+) -> Outcome:
+    return Outcome(
+        team, model.team_for(text, vector), model.guess(text, vector), vote(vector, *known)
+    )
+
+
+def _print_row(name: str, outcomes: Sequence[Outcome]) -> None:
+    right = [each.given == each.team for each in outcomes if each.given]
+    teams = [each.team for each in outcomes]
+    figures = (
+        len(right) / max(len(outcomes), 1),
+        sum(right) / max(len(right), 1),
+        best_coverage([each.guess for each in outcomes], teams),
+        best_coverage([each.vote for each in outcomes], teams),
+    )
+    print(f"| {name} | {len(outcomes):,} | " + " | ".join(f"{f:.3f}" for f in figures) + " |")
+
+
+def _quietly(*_: object) -> None:
+    pass
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 4)

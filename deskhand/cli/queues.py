@@ -16,7 +16,7 @@ from deskhand.config.queues import LEARNED_FILE
 from deskhand.config.schema import Config
 from deskhand.domain.errors import InputError
 from deskhand.domain.tickets import PastTicket
-from deskhand.engines.local.queue_model import EMBEDDED_CHARACTERS
+from deskhand.engines.local.queue_model import opening_of
 from deskhand.operations import queue_learning
 from deskhand.operations.queue_learning import Learning
 from deskhand.operations.report.coverage import Progress
@@ -84,7 +84,7 @@ def evaluate_queues(options: Namespace) -> int:
         past = queue_learning.exported(read_export(options.history, options.column), config)
         with shown_progress() as progress:
             model = queue_learning.learn(wired, past, progress).model
-        vectors = shared_encoder().embed([text[:EMBEDDED_CHARACTERS] for text in texts])
+        vectors = shared_encoder().embed([opening_of(text) for text in texts])
         given = list(map(model.team_for, texts, vectors))
     else:
         given = list(map(wired.queue_chooser.choose, texts))
@@ -110,14 +110,11 @@ def _history(wired: Wiring, days: int, progress: Progress) -> list[PastTicket]:
 
 def _readout(learning: Learning, config: Config, names: dict[str, str]) -> Iterator[str]:
     sizes = Counter(trial.ticket.team for trial in learning.trials)
-    largest, usable = sizes.most_common(1)[0][0], {*config.own_queues, "general"}
+    usable = {*config.own_queues, "general"}
     yield f"Learned from {counted(sizes.total(), 'ticket')} of {counted(len(sizes), 'team')}."
     yield from (f"Left out, {why}: {count:,}." for why, count in learning.left_out.items())
     yield "\nEach ticket was then given to a model that had not seen it:"
-    yield f"  All: {learning.tally().sentence}."
-    yield f"  Without alerts and repeats: {learning.tally(lambda t: not t.routine).sentence}."
-    rest = learning.tally(lambda t: not t.routine and t.ticket.team != largest)
-    yield f"  Without those and {largest}: {rest.sentence}."
+    yield from (f"  {line}" for line in learning.figures)
     given = Counter(trial.given for trial in learning.trials if trial.given)
     right = Counter(t.given for t in learning.trials if t.given == t.ticket.team)
     yield f"\n{'Queue':<31}{'Tickets':>8}{'Given':>8}{'Right':>8}"

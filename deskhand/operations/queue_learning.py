@@ -12,7 +12,7 @@ from deskhand.domain.errors import InputError
 from deskhand.domain.inbound import digest
 from deskhand.domain.tickets import SPECIAL_QUEUES, PastTicket
 from deskhand.engines.local.queue_fitting import MIN_TEAM_TICKETS, fit
-from deskhand.engines.local.queue_model import EMBEDDED_CHARACTERS, QueueModel
+from deskhand.engines.local.queue_model import EMBEDDED_CHARACTERS, QueueModel, opening_of
 from deskhand.operations.report.alerts import machine_made
 from deskhand.operations.report.coverage import Progress
 from deskhand.operations.report.document import counted, percent
@@ -69,6 +69,19 @@ class Learning:
         trials = list(filter(counts, self.trials))
         right = sum(trial.given == trial.ticket.team for trial in trials)
         return Tally(len(trials), sum(bool(trial.given) for trial in trials), right)
+
+    @property
+    def figures(self) -> list[str]:
+        """Alerts, repeats and one large team are easy, and can hide how the rest fare."""
+        [(largest, _)] = Counter(trial.ticket.team for trial in self.trials).most_common(1)
+        tallies = {
+            "All": self.tally(),
+            "Without alerts and repeats": self.tally(lambda t: not t.routine),
+            f"Without those and {largest}": self.tally(
+                lambda t: not t.routine and t.ticket.team != largest
+            ),
+        }
+        return [f"{which}: {tally.sentence}." for which, tally in tallies.items()]
 
 
 def exported(export: Export, config: Config) -> list[PastTicket]:
@@ -132,7 +145,7 @@ def learn(
             f"{MIN_TEAM_TICKETS} each.{why}"
         )
     texts = [text for _, text in kept]
-    vectors = sensitive.embed([text[:EMBEDDED_CHARACTERS] for text in texts])
+    vectors = sensitive.embed([opening_of(text) for text in texts])
     teams = [ticket.team for ticket, _ in kept]
     model, given = fit(texts, vectors, teams, precision, lambda *at: progress("Learning", *at))
     alerts = machine_made([ticket.summary or text for ticket, text in kept], [""] * len(kept))
@@ -142,7 +155,7 @@ def learn(
         for (ticket, text), team, alert in zip(kept, given, alerts, strict=True)
     ]
     learning = Learning(model, trials, left_out)
-    measured = f"Learned on {datetime.now(UTC):%Y-%m-%d}: {learning.tally().sentence}."
+    measured = " ".join([f"Learned on {datetime.now(UTC):%Y-%m-%d}.", *learning.figures])
     return replace(learning, model=replace(model, measured=measured))
 
 

@@ -13,11 +13,14 @@ from deskhand.engines.local.queue_model import (
     Floats32,
     QueueModel,
     Terms,
+    Weights,
     evidence,
+    nearness,
     stands_out,
     terms_of,
     weighed,
 )
+from deskhand.engines.local.queue_topics import topics_of
 
 type Hashes = NDArray[np.uint32]
 
@@ -25,7 +28,9 @@ MIN_TEAM_TICKETS = 5
 _MAX_TEAMS = 200  # the model's size grows with these
 _FOLDS = 5
 _EPOCHS = 4
-_COST = 0.3  # of a ticket on the wrong side of the margin
+_COST = 0.2  # of a ticket on the wrong side of the margin
+_VECTOR_SAY, _TOPIC_SAY = 0.7, 2.5
+_LEAST_SPREAD = 0.01  # two teams can have the same topic
 _NEWTON_STEPS = 8
 _TRUST_PENALTY = 0.5
 
@@ -63,10 +68,10 @@ def fit(
     scores = np.zeros((len(texts), len(names)), np.float32)
     for fold in range(_FOLDS):
         seen = [examples[place] for place in np.flatnonzero(folds != fold)]
-        for_terms, for_vectors = _separate(seen, len(names))
+        weights = _separate(seen, len(names))
         for place in np.flatnonzero(folds == fold):
             new = examples[place]
-            scores[place] = new.weights @ for_terms[new.hashes % SLOTS] + new.vector @ for_vectors
+            scores[place] = weights.scores(new.hashes, new.weights, new.vector)
         progress(fold + 1, _FOLDS + 1)
 
     best, signs = scores.argmax(axis=1), np.array([evidence(row) for row in scores])
@@ -80,7 +85,7 @@ def fit(
     sure = named & (odds >= threshold)
     given = [names[team] if is_sure else NO_TEAM for team, is_sure in zip(best, sure, strict=True)]
     weights = _separate(examples, len(names))
-    return QueueModel(names, rarity, *weights, _trust(signs, right), threshold), given
+    return QueueModel(names, rarity, weights, _trust(signs, right), threshold), given
 
 
 def _shared(texts: Sequence[Hashes]) -> tuple[Hashes, NDArray[np.intp]]:
@@ -99,27 +104,38 @@ def _rarity(texts: Sequence[Terms]) -> Floats32:
     return rarity
 
 
-def _separate(examples: Sequence[_Example], teams: int) -> tuple[Floats32, Floats32]:
+def _separate(examples: Sequence[_Example], teams: int) -> Weights:
     """Dual coordinate descent on the squared hinge loss (Hsieh et al., 2008), all teams at once."""
     every = [example.hashes for example in examples]
     shared = np.isin(np.concatenate(every), _shared(every)[0])
     kept = np.split(shared, np.cumsum([len(hashes) for hashes in every])[:-1])
     terms = [(e.hashes[own] % SLOTS, e.weights[own]) for e, own in zip(examples, kept, strict=True)]
     for_terms = np.zeros((SLOTS, teams), np.float32)
-    for_vectors = np.zeros((len(examples[0].vector), teams), np.float32)
+    vectors = np.array([example.vector for example in examples])
+    topics = topics_of(vectors, np.array([example.team for example in examples]))
+    apart = _TOPIC_SAY * _without_overlap(topics)
+    meanings = np.hstack([_VECTOR_SAY * vectors, nearness(vectors, topics) @ apart])
+    for_meanings = np.zeros((meanings.shape[1], teams), np.float32)
     duals = np.zeros((len(examples), teams), np.float32)
     sides, slack = 2 * np.eye(teams, dtype=np.float32) - 1, 1 / (2 * _COST)
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(examples)) for _ in range(_EPOCHS)])
     for place in order.tolist():
-        (slots, weights), vector = terms[place], examples[place].vector
+        (slots, weights), meaning = terms[place], meanings[place]
         rows, side, dual = for_terms[slots], sides[examples[place].team], duals[place]
-        slope = side * (weights @ rows + vector @ for_vectors) - 1 + slack * dual
-        step = np.maximum(-slope / (weights @ weights + 1 + slack), -dual)
+        slope = side * (weights @ rows + meaning @ for_meanings) - 1 + slack * dual
+        step = np.maximum(-slope / (weights @ weights + meaning @ meaning + slack), -dual)
         dual += step
         for_terms[slots] = rows + weights[:, None] * (step * side)
-        for_vectors += vector[:, None] * (step * side)
-    return for_terms, for_vectors
+        for_meanings += meaning[:, None] * (step * side)
+    for_vectors, for_topics = np.split(for_meanings, [vectors.shape[1]])
+    return Weights(for_terms, _VECTOR_SAY * for_vectors, topics, apart @ for_topics)
+
+
+def _without_overlap(topics: Floats32) -> Floats32:
+    """Maps nearness so that like topics do not count many times over (the Nyström method)."""
+    spread, axes = np.linalg.eigh(nearness(topics, topics))
+    return (axes / np.sqrt(spread + _LEAST_SPREAD)).astype(np.float32)
 
 
 def _trust(signs: Floats32, right: NDArray[np.bool_]) -> Floats32:

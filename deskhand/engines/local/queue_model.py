@@ -1,6 +1,7 @@
-"""A linear model from a ticket's words, letters and meaning to the team that takes it.
+"""A linear model from a ticket's words, layout and meaning to the team that takes it.
 
-It holds no text: words are hashed into a small table, which many of them share.
+It holds no text: words are hashed into a small table, which many of them share, and a topic is the
+average meaning of several tickets.
 """
 
 import io
@@ -17,7 +18,7 @@ from deskhand.config.queues import LEARNED_FILE
 from deskhand.domain.errors import InputError
 
 type Floats32 = NDArray[np.float32]
-type Terms = tuple[NDArray[np.uint32], ...]  # hashes: of words, of runs of letters, of the opening
+type Terms = tuple[NDArray[np.uint32], ...]  # hashes: of words, letters, first words and layout
 
 SLOTS = 1 << 16
 NO_TEAM = ""  # stands for all the teams that have too few tickets to be learned
@@ -26,13 +27,26 @@ EMBEDDED_CHARACTERS = 300  # the subject and the opening say what it is about
 # However clean the history, a ticket may be like none of it, or like two teams' at once.
 _LEAST_SCORE, _LEAST_LEAD = -0.1, 0.25
 _OPENING_WORDS = 8
-_SAY = (1.0, 1.0, 0.5)
-_FORMAT = 1  # raise it when a text would give other features
+_SAY = (1.0, 1.0, 0.5, 0.8)
+_TOPIC_SHARPNESS = 4
+_SAID_TWICE = re.compile(r"\A(.{4,200}?)\W+(?=\1)")
+_FORMAT = 2  # raise it when a text would give other features
+
+
+def opening_of(text: str) -> str:
+    """The part to embed."""
+    return _as_read(text)[:EMBEDDED_CHARACTERS]
+
+
+def _as_read(text: str) -> str:
+    """A ticket is the same whether or not its description repeats its subject."""
+    return _SAID_TWICE.sub("", text)[:READ_CHARACTERS]
 
 
 def terms_of(text: str) -> Terms:
     """A number counts both as itself, since it may name a system, and as any number."""
-    words = re.findall(r"\w+", text[:READ_CHARACTERS].lower())
+    text = " ".join(_as_read(text).lower().split())
+    words = re.findall(r"\w+", text)
     shapes = [re.sub(r"\d+", "0", word) for word in words]
     phrases = {*words, *shapes, *(f"{one} {two}" for one, two in pairwise(["^", *shapes]))}
     runs = {
@@ -44,8 +58,21 @@ def terms_of(text: str) -> Terms:
     opening = {f"^{word}" for word in (*words[:_OPENING_WORDS], *shapes[:_OPENING_WORDS])}
     return tuple(
         np.sort(np.fromiter((zlib.crc32(term.encode()) for term in terms), np.uint32))
-        for terms in (phrases, runs, opening)
+        for terms in (phrases, runs, opening, _layout(text))
     )
+
+
+def _layout(text: str) -> set[str]:
+    """Its length, digits and punctuation, which tell a form, an alert or a part number."""
+    outline = "^" + re.sub(r"[^\W\d_]+", "a", re.sub(r"\d", "0", text)) + "$"
+    runs = (outline[start : start + size] for size in (2, 4, 6) for start in range(len(outline)))
+    return {f"={(len(text) ** 2).bit_length()}", *(f"~{run}" for run in runs)}
+
+
+def nearness(vectors: Floats32, topics: Floats32) -> Floats32:
+    """To each topic. A team takes unrelated things, which no one direction of meaning covers."""
+    near: Floats32 = np.exp(_TOPIC_SHARPNESS * (vectors @ topics.T - 1))
+    return near
 
 
 def weighed(terms: Terms, rarity: Floats32) -> Floats32:
@@ -69,11 +96,28 @@ def evidence(scores: Floats32) -> Floats32:
 
 
 @dataclass(frozen=True)
+class Weights:
+    """Each `for_` has a column for each team."""
+
+    for_terms: Floats32  # a row for each slot
+    for_vectors: Floats32
+    topics: Floats32  # a unit vector each
+    for_topics: Floats32
+
+    def scores(self, hashes: NDArray[np.uint32], weights: Floats32, vector: Floats32) -> Floats32:
+        scores: Floats32 = (
+            weights @ self.for_terms[hashes % SLOTS]
+            + vector @ self.for_vectors
+            + nearness(vector, self.topics) @ self.for_topics
+        )
+        return scores
+
+
+@dataclass(frozen=True)
 class QueueModel:
     teams: tuple[str, ...]
     rarity: Floats32  # by slot
-    term_weights: Floats32  # a row for each slot, a column for each team
-    vector_weights: Floats32
+    weights: Weights
     trust: Floats32  # from `evidence` to the log odds of being right
     threshold: float  # the log odds from which it is sure
     measured: str = ""  # what it achieved on tickets that it had not seen
@@ -85,8 +129,7 @@ class QueueModel:
     def guess(self, text: str, vector: Floats32) -> tuple[str, float]:
         """The likeliest team, and the log odds that it is right."""
         terms = terms_of(text)
-        rows = self.term_weights[np.concatenate(terms) % SLOTS]
-        scores = weighed(terms, self.rarity) @ rows + vector @ self.vector_weights
+        scores = self.weights.scores(np.concatenate(terms), weighed(terms, self.rarity), vector)
         if not stands_out(scores):
             return NO_TEAM, -np.inf
         return self.teams[int(scores.argmax())], float(evidence(scores) @ self.trust)
@@ -98,8 +141,10 @@ class QueueModel:
             format=_FORMAT,
             teams=self.teams,
             rarity=self.rarity.astype(np.float16),
-            term_weights=self.term_weights.astype(np.float16),
-            vector_weights=self.vector_weights,
+            term_weights=self.weights.for_terms.astype(np.float16),
+            vector_weights=self.weights.for_vectors,
+            topics=self.weights.topics.astype(np.float16),
+            topic_weights=self.weights.for_topics,
             trust=self.trust,
             threshold=self.threshold,
             measured=self.measured,
@@ -115,8 +160,12 @@ class QueueModel:
                 return cls(
                     tuple(saved["teams"].tolist()),
                     saved["rarity"].astype(np.float32),
-                    saved["term_weights"].astype(np.float32),
-                    saved["vector_weights"],
+                    Weights(
+                        saved["term_weights"].astype(np.float32),
+                        saved["vector_weights"],
+                        saved["topics"].astype(np.float32),
+                        saved["topic_weights"],
+                    ),
                     saved["trust"],
                     float(saved["threshold"]),
                     str(saved["measured"]),

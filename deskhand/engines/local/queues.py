@@ -19,6 +19,7 @@ from deskhand.engines.local.queue_model import (
     READ_CHARACTERS,
     Floats32,
     QueueModel,
+    opening_of,
 )
 from deskhand.runtime import aws
 from deskhand.runtime.environment import variable
@@ -40,7 +41,7 @@ class QueueChooser:
         learned, known = "", set[str]()
         with suppress(InputError, UnavailableError):  # doctor reports it
             if model := self._model:
-                [vector] = self._embed([text[:EMBEDDED_CHARACTERS]])
+                [vector] = self._embed([opening_of(text)])
                 learned, known = model.team_for(text, vector), set(model.teams)
         # Their first message says what it is about, and answers to questions can drown that.
         views = list({view[:EMBEDDED_CHARACTERS] for view in (text, text.partition("\n")[0])})

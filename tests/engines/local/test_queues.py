@@ -13,7 +13,8 @@ from deskhand.deploy import content
 from deskhand.deploy.starter import start
 from deskhand.domain.errors import InputError
 from deskhand.engines.local.queue_fitting import fit
-from deskhand.engines.local.queue_model import SLOTS, QueueModel, terms_of
+from deskhand.engines.local.queue_model import SLOTS, QueueModel, opening_of, terms_of
+from deskhand.engines.local.queue_topics import MIN_TOPIC_TICKETS, topics_of
 from deskhand.features.tickets import queues
 from deskhand.operations import queue_learning
 from deskhand.operations.report.exports import read_export
@@ -140,8 +141,51 @@ def test_no_text_and_no_rare_word_is_kept(learned):
         assert {name for name in saved if saved[name].dtype.kind == "U"} == {"teams", "measured"}
     model = QueueModel.from_bytes((learned / "queues.npz").read_bytes())
     assert set(model.teams) == {"network", "business_apps", "general", ""}
-    traces = {w: model.term_weights[terms_of(w)[0] % SLOTS].any() for w in ("xanthippe", "zorbix")}
+    traces = {
+        w: model.weights.for_terms[terms_of(w)[0] % SLOTS].any() for w in ("xanthippe", "zorbix")
+    }
     assert traces == {"xanthippe": False, "zorbix": True}
+
+
+def test_a_topic_is_never_a_few_tickets_however_often_they_were_sent():
+    distinct = np.eye(MIN_TOPIC_TICKETS, dtype=np.float32)
+    copies = distinct[1:].repeat(20, axis=0)
+    assert not len(topics_of(copies, np.zeros(len(copies), int)))
+    [topic] = topics_of(np.vstack([copies, distinct]), np.zeros(len(copies) + len(distinct), int))
+    assert distinct @ topic == pytest.approx(MIN_TOPIC_TICKETS**-0.5)
+
+
+def test_a_team_that_takes_opposite_things_is_learned_and_saved():
+    random = np.random.default_rng(1)
+    kinds = np.float32([[1, 0], [-1, 0], [0, 1], [0, -1]])
+    vectors = kinds.repeat(50, axis=0) + random.normal(0, 0.1, (200, 2)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    model, _ = fit(["help"] * 200, vectors, ["one"] * 100 + ["two"] * 100, 0.9, quietly)
+    saved = QueueModel.from_bytes(model.to_bytes())
+    assert [saved.team_for("help", kind) for kind in kinds] == ["one", "one", "two", "two"]
+
+
+def test_the_layout_tells_a_form_from_the_same_words_in_a_sentence():
+    forms = [f"part: {n} / site: {n + 7}" for n in range(10, 40)]
+    texts = forms + [" ".join(form.replace(":", "").split(" / ")) for form in forms]
+    teams = ["stores"] * 30 + ["desk"] * 30
+    model, _ = fit(texts, np.zeros((60, 4), np.float32), teams, 0.9, quietly)
+    new = ("part: 81 / site: 95", "part 81 site 95")
+    assert [model.team_for(text, np.zeros(4, np.float32)) for text in new] == ["stores", "desk"]
+
+
+@pytest.mark.parametrize("joint", ["\n", " ", ". "])
+def test_a_subject_that_the_description_repeats_is_read_once(joint):
+    description = "Zorbix hangs when I save"
+    twice = f"Zorbix hangs{joint}{description}"
+    assert opening_of(twice) == description
+    assert all(map(np.array_equal, terms_of(twice), terms_of(description)))
+
+
+def test_doctor_gives_the_figures_without_the_easy_tickets_too(learned):
+    [check] = Wiring(load(learned)).queue_chooser.checks()
+    assert "Without alerts and repeats: " in check.detail
+    assert "Without those and network: " in check.detail
 
 
 def test_confidential_and_security_tickets_are_never_learned(sandbox, tmp_path):
