@@ -75,6 +75,8 @@ def _field_mistakes(service: Service, config: Config) -> Mistakes:
             yield key, 'it names whom it is for: set kind = "colleague", and asked_by'
         if field.not_before not in dates:
             yield f"{key}.not_before", 'must be "today" or an earlier date field'
+        if not set(field.weekdays or ()) <= set(dates) - {"", "today"}:
+            yield f"{key}.weekdays", "must be two earlier date fields"
         if field.kind == "end" and name != service.end_field:
             yield f"{key}.kind", "a service has one end"
         if lookup := service.lookups.get(source):

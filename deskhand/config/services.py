@@ -105,6 +105,7 @@ class ServiceField(Section):
     min: float | None = None
     max: float | None = None
     not_before: str = ""  # "today", or an earlier date field
+    weekdays: tuple[str, str] | None = None  # two earlier date fields: their count is a button
 
     @model_validator(mode="before")
     @classmethod
@@ -116,8 +117,8 @@ class ServiceField(Section):
     def _settings_fit_its_kind(self) -> Self:
         if (self.kind == "choice") != bool(self.choices) + bool(self.choices_from):
             raise ValueError("a choice, and only a choice, has either choices or choices_from")
-        if self.kind != "number" and (self.min, self.max) != (None, None):
-            raise ValueError('min and max go with kind = "number"')
+        if self.kind != "number" and (self.min, self.max, self.weekdays) != (None,) * 3:
+            raise ValueError('min, max and weekdays go with kind = "number"')
         if self.kind != "date" and self.not_before:
             raise ValueError('not_before goes with kind = "date"')
         return self

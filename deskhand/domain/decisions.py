@@ -129,6 +129,8 @@ class Request(Frozen):
     otherwise: Route | None = None  # what it is, if the documents have no answer to it
     privacy: Privacy = "open"
     perhaps: ToolCall | None = None  # a service that it may be for, to offer on a button
+    perhaps_about: str = ""  # an open matter that it may be more about, to offer on a button
+    left_over: bool = False  # it may be only a remark on another request, so it is just offered
     for_other: bool = False  # it is for somebody else
     other: str = ""  # their name or address, if it was given
     service: str = ""  # it reports trouble with this, or asks whether it is down

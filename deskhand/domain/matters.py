@@ -81,6 +81,7 @@ class Matter(BaseModel, defer_build=True):
     asked_in: list[Post] = []  # the posts that put the awaited question, the first asking first
     choices: dict[str, str] = {}  # their buttons' labels, by name
     asked_at: float = 0
+    reminded: bool = False  # that it is unfinished, since they last wrote about it
 
     @classmethod
     def begin(cls, about: str, at: float, request_id: str = "") -> "Matter":
@@ -123,6 +124,7 @@ class Matter(BaseModel, defer_build=True):
         self.privacy = max(self.privacy, privacy, key=_PRIVACY.index)
         if words:
             self.history.append(Exchange(role="employee", text=words, route=route))
+            self.reminded = False
 
     def note_reply(self, text: str) -> None:
         self.history.append(Exchange(role="desk", text=text[:REMEMBERED_CHARACTERS]))

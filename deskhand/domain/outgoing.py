@@ -70,6 +70,13 @@ class Withdraw(Frozen):
     wait: str
 
 
+class Resume(Frozen):
+    """Back to a matter that was left unfinished."""
+
+    kind: Literal["resume"] = "resume"
+    matter: str
+
+
 class NotTheOutage(Frozen):
     """Their trouble is not the known outage."""
 
@@ -101,6 +108,7 @@ type Action = (
     | Feedback
     | Walk
     | Withdraw
+    | Resume
     | NotTheOutage
     | AdminCommand
     | TellCorrection
@@ -143,6 +151,12 @@ class Outgoing(Frozen):
     def buttons(self) -> tuple[Offer, ...]:
         """All that can have been shown."""
         return (self.form.submit, *self.offers) if self.form else self.offers
+
+    def also_offering(self, offer: Offer) -> "Outgoing":
+        """A way out, such as "Never mind", stays last."""
+        out = [each for each in self.offers if each.action == Advance(move="drop")]
+        rest = [each for each in self.offers if each not in out]
+        return self.model_copy(update={"offers": (*rest, offer, *out)})
 
 
 def saying(

@@ -94,7 +94,7 @@ def of_config(wired: "Wiring") -> Iterator[Check]:
     yield from queues.checks(config)
     if not config.model.providers:
         detail = "None is set, so the local engine quotes documents instead of answering."
-        fix = "Add a [[model.providers]] table, or on a laptop set ANTHROPIC_API_KEY."
+        fix = "Add a [[model.providers]] table to deskhand.toml."
         yield Check(name="Model", result="warning", detail=detail, fix=fix)
 
 

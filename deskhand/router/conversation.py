@@ -74,12 +74,15 @@ class Conversation:
         turn = self.services.table.get(Turn, turn_key(post.turn))
         return turn.deliveries[post.number] if turn and turn.deliveries[post.number :] else None
 
+    def first_asking(self, matter: Matter) -> Outgoing | None:
+        posted = self.posted(matter.asked_in[0]) if matter.asked_in else None
+        return posted.outgoing if posted else None
+
     def ask_again(self, matter: Matter, preface: str) -> Replies:
         """The words come from the first asking, so that prefaces do not pile up."""
-        if not matter.asked_in or not (first := self.posted(matter.asked_in[0])):
+        if not (outgoing := self.first_asking(matter)):
             return []
-        outgoing, title = first.outgoing, self.title_of(matter)
-        text = self.texts(preface, title=title, text=outgoing.reply.text)
+        text = self.texts(preface, title=self.title_of(matter), text=outgoing.reply.text)
         reply = outgoing.reply.model_copy(update={"text": text})
         return [outgoing.model_copy(update={"reply": reply, "repeats": True, "matter": matter.id})]
 

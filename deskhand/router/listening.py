@@ -9,7 +9,7 @@ from deskhand.domain.errors import DeskhandError, UnavailableError
 from deskhand.domain.inbound import Said, digest
 from deskhand.domain.outgoing import Pause, saying
 from deskhand.features.tickets import intake
-from deskhand.router import admin, masked, presses, serving, understanding
+from deskhand.router import admin, masked, presses, serving, understanding, unfinished
 from deskhand.router.conversation import Conversation, Replies
 from deskhand.runtime import remote
 from deskhand.runtime.inbox import MAX_MESSAGE_CHARACTERS
@@ -64,9 +64,13 @@ def understand(conversation: Conversation, turn: Turn, fragments: Sequence[Said]
         language=decision.language or conversation.language,
         platform=decision.platform or conversation.platform,
     )
+    draft = presses.draft_agreed_to(conversation, joined.text, fragments[0].at)
+    privacy = draft and draft.privacy
     replies = serving.serve(conversation, decision)
+    if draft and draft.privacy == privacy:
+        replies = intake.file_as_agreed(conversation, draft, replies)
     turn.heard = _as_remembered(conversation, decision)
-    return notices + serving.bring_back(conversation, replies)
+    return notices + unfinished.bring_back(conversation, replies)
 
 
 def _joined(fragments: Sequence[Said]) -> Redacted:

@@ -7,7 +7,7 @@ from deskhand.domain.decisions import TO_TICKET, Request
 from deskhand.domain.matters import Matter
 from deskhand.domain.outgoing import Offer
 from deskhand.features.tickets.intake import CREATE_TICKET
-from deskhand.router.conversation import Conversation
+from deskhand.router.conversation import Conversation, Replies
 from deskhand.text.plain import headline
 
 ASKED_WHICH = AwaitsChoice(stage="which")
@@ -39,7 +39,7 @@ def place(conversation: Conversation, request: Request) -> tuple[Matter, Request
     parent = matters.find(request.matter)
     if not parent and request.route == "human" and not request.subject:
         parent = matters.recently_confidential
-    if parent and parent.confidential and parent.words and request.route == "knowledge":
+    if parent and parent.personal and parent.words and request.route == "knowledge":
         # No model is shown its words, so none could put its topic into the search.
         request = request.model_copy(update={"topic": parent.words[0]})
     matter = parent if parent and _continues(conversation, parent, request) else matters.begin()
@@ -75,6 +75,18 @@ def offer_for(conversation: Conversation, request: Request, name: str) -> Offer:
     return offer
 
 
+def with_way_to_move(
+    conversation: Conversation, matter: Matter, request: Request, replies: Replies
+) -> Replies:
+    """Words that were taken for something new get a button to the matter that they may be for."""
+    other = request.perhaps_about and conversation.matters.find(request.perhaps_about)
+    movable = matter.outcome in ("open", "answered", "unanswered") and not matter.ticket
+    if not (other and movable and replies) or (matter.personal and not other.confidential):
+        return replies
+    more = Request(route="reply", text="", words=request.words, matter=other.id)
+    return [*replies[:-1], replies[-1].also_offering(offer_for(conversation, more, "about"))]
+
+
 def _continues(conversation: Conversation, matter: Matter, request: Request) -> bool:
     if not matter.has_room_for(request.words):
         return False
@@ -82,8 +94,9 @@ def _continues(conversation: Conversation, matter: Matter, request: Request) -> 
     if request.privacy in ("unclear", "confidential") and under_way and not matter.personal:
         return False  # others can already read that matter
     if request.route in ("knowledge", "out_of_scope"):
-        # A question must not leave an unsent complaint behind, with only itself to be sent.
-        return not matter.needs_them or (matter.personal and not under_way)
+        # A question about a draft often tells more of it, and only people may know the answer.
+        draft = matter.personal or (matter.route in TO_TICKET and not request.sure)
+        return not matter.needs_them or (draft and not under_way)
     if request.route == "security":
         return matter.route == "security" or not under_way
     if request.route in _JOINING or request.target in (CREATE_TICKET, matter.target):

@@ -4,9 +4,9 @@ from deskhand.domain.awaited import AwaitsField, AwaitsWorkflow
 from deskhand.domain.decisions import Request
 from deskhand.domain.inbound import Said
 from deskhand.domain.matters import Matter, Post
-from deskhand.domain.outgoing import Call, InputForm, Offer, Serve, saying
+from deskhand.domain.outgoing import Call, InputForm, Offer, Resume, Serve, saying
 from deskhand.features.tickets import intake
-from deskhand.router import delivery, open_waits, placing, serving
+from deskhand.router import delivery, open_waits, placing, serving, unfinished
 from deskhand.router.conversation import Conversation, Replies
 from deskhand.store import attachments
 from deskhand.store.threads import Turn, turn_key
@@ -32,7 +32,7 @@ def press(conversation: Conversation, choice: str, entered: dict[str, str]) -> R
             replies = _take_offer(conversation, Post(turn=turn, number=int(number)), offer, entered)
         case _:
             return [saying(conversation.texts("wait.forgotten"), personal=False)]
-    return serving.bring_back(conversation, replies)
+    return unfinished.bring_back(conversation, replies)
 
 
 def typed(conversation: Conversation, said: Said) -> Replies | None:
@@ -40,15 +40,9 @@ def typed(conversation: Conversation, said: Said) -> Replies | None:
     current = [matter for matter in conversation.matters.current if matter.asked_at <= said.at]
     for matter in current[:1]:
         if matter.asked_in and not isinstance(matter.awaits, AwaitsWorkflow):
-            reading = phrases.read_reply(
-                said.text, _options(conversation, matter), conversation.texts
-            )
-            choice = reading.choice if reading.plain else ""
-            if not choice and _only_needs_a_choice(matter):
-                choice = phrases.names_one(said.text, matter.choices, conversation.texts)
-            if choice:
+            if choice := _choice_in(conversation, matter, said.text):
                 taken = _take_offer(conversation, matter.asked_in[-1], choice)
-                return serving.bring_back(conversation, taken)
+                return unfinished.bring_back(conversation, taken)
             if matter.needs_them:
                 return None  # "yes" and "no" are then answers to its own question
     for matter in current:
@@ -57,6 +51,27 @@ def typed(conversation: Conversation, said: Said) -> Replies | None:
         if (wait := matter.wait) and (latest or not (wait.kind == "approval" and wait.own)):
             return _answer_wait(conversation, matter, wait, said.text, latest=latest)
     return None
+
+
+def draft_agreed_to(conversation: Conversation, text: str, at: float) -> Matter | None:
+    """The ticket in hand, if they plainly say to file it before or after saying more. People read
+    those other words, so nothing hangs on the desk having understood them."""
+    for matter in conversation.matters.current[:1]:
+        shown = matter.awaits == intake.AT_PREVIEW and matter.asked_at <= at
+        if shown and phrases.agrees(text, _options(conversation, matter), conversation.texts):
+            return matter
+    return None
+
+
+def _choice_in(conversation: Conversation, matter: Matter, text: str) -> str:
+    texts, options = conversation.texts, _options(conversation, matter)
+    reading = phrases.read_reply(text, options, texts)
+    if reading.plain and reading.choice:
+        return reading.choice
+    asked = next((said.text for said in reversed(matter.history) if said.role == "desk"), "")
+    if phrases.echoes(text, reading.choice, asked, matter.choices, texts):
+        return reading.choice
+    return phrases.names_one(text, matter.choices, texts) if _only_needs_a_choice(matter) else ""
 
 
 def _only_needs_a_choice(matter: Matter) -> bool:
@@ -126,7 +141,9 @@ def _take_offer(
         return [saying(texts("wait.forgotten"), personal=False)]
     if turn.owner != conversation.person.email:
         return [saying(texts("wait.not_yours"), personal=False)]
-    offer, matter = offers[0], conversation.matters.find(posted[0].outgoing.matter)
+    offer = offers[0]
+    about = offer.action.matter if isinstance(offer.action, Resume) else posted[0].outgoing.matter
+    matter = conversation.matters.find(about)
     if offer.lapses and not posted[0].used_by and not (matter and post in matter.asked_in):
         again = (
             conversation.ask_again(matter, "wait.changed") if matter and matter.needs_them else []
@@ -177,6 +194,7 @@ def _matter_for(conversation: Conversation, matter: Matter, offer: Offer) -> Mat
     if not chosen or chosen is matter:
         return matter
     matter.outcome = "merged"
+    matter.stop_waiting()
     attachments.assign(conversation.services.table, conversation.address, chosen.id, matter.id)
     words = "\n".join(matter.words)
     placing.join(conversation, chosen, request.model_copy(update={"words": words}))

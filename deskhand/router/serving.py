@@ -23,6 +23,7 @@ from deskhand.domain.outgoing import (
     Forwarded,
     NotTheOutage,
     Outgoing,
+    Resume,
     Serve,
     TellCorrection,
     Walk,
@@ -41,6 +42,7 @@ from deskhand.router import (
     checking,
     open_waits,
     placing,
+    unfinished,
     withdrawing,
     workflows,
 )
@@ -48,9 +50,6 @@ from deskhand.router.conversation import Conversation, Replies
 from deskhand.runtime import events
 from deskhand.store import attachments
 from deskhand.store.outbox import send
-
-_TIMES_ASKED = {"question": 3, "consent": 3, "field": 2, "details": 2, "step": 2}
-_BROUGHT_BACK_WITHIN = 3600  # seconds; a workflow's question comes back for as long as it is open
 
 
 def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
@@ -67,10 +66,9 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
     starting: set[str] = set()
     for request in workflows.with_first_aid(conversation, requests):
         matter, request = placing.place(conversation, request)
-        if request.route == "workflow" and starting - {request.target}:
-            # Two workflows at once would ask their questions over each other.
-            later = saying(texts("router.put_off"), conversation.offer_of(request, "later"))
-            replies += _of(matter, [later])
+        # Two workflows at once would ask their questions over each other.
+        if request.left_over or (request.route == "workflow" and starting - {request.target}):
+            replies += _of(matter, [_put_off(conversation, request)])
             continue
         starting |= {request.target} if request.route == "workflow" else set()
         shares.setdefault(matter.id, (matter, []))[1].append(request)
@@ -80,12 +78,21 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
     def serve_share(share: tuple[Matter, list[Request]]) -> Replies:
         matter, its = share
         things = [Serve(request=request) for request in its]
-        return carry_out(conversation, matter, things, engine=decision.engine)
+        said = carry_out(conversation, matter, things, engine=decision.engine)
+        return placing.with_way_to_move(conversation, matter, its[0], said)
 
     served = events.in_parallel(serve_share, shares.values())
     # Whatever needs an answer comes last, so that their next message is about it.
     served.sort(key=lambda said: max(map(_expects_words, said), default=0))
     return replies + [outgoing for said in served for outgoing in said]
+
+
+def _put_off(conversation: Conversation, request: Request) -> Outgoing:
+    texts, offer = conversation.texts, conversation.offer_of(request, "later")
+    if not request.left_over:
+        return saying(texts("router.put_off"), offer)
+    offer = offer.model_copy(update={"label": texts("choice.ask_help_desk")})
+    return saying(texts("router.left_over", words=request.subject), offer)
 
 
 def take_over(conversation: Conversation, item: Forwarded) -> Replies:
@@ -118,23 +125,6 @@ def carry_out(
     return _of(matter, replies)
 
 
-def bring_back(conversation: Conversation, replies: Replies) -> Replies:
-    """After serving something else, put the open question again, so that "yes" means one thing."""
-    spoken = {outgoing.matter for outgoing in replies}
-    others = [matter for matter in conversation.matters.current if matter.id not in spoken]
-    asking = any(outgoing.awaits for outgoing in replies) or any(
-        matter.outcome == "running" and matter.touched >= conversation.at and not matter.wait
-        for matter in conversation.matters
-    )
-    for matter in () if asking or not replies else others:
-        recent = matter.wait or conversation.at - matter.touched < _BROUGHT_BACK_WITHIN
-        if matter.awaits and matter.needs_them and recent:
-            if len(matter.asked_in) >= _TIMES_ASKED.get(matter.awaits.kind, 0):
-                break
-            return replies + conversation.ask_again(matter, "wait.back_to")
-    return replies
-
-
 def _do(
     conversation: Conversation, matter: Matter, thing: Action, engine: actions.Chooser
 ) -> Replies:
@@ -151,6 +141,8 @@ def _do(
             return walkthrough.walk(conversation, matter, thing)
         case Withdraw():
             return open_waits.decide(conversation, thing.wait, "withdraw")
+        case Resume():
+            return unfinished.resume(conversation, matter)
         case NotTheOutage():
             reports.leave(conversation, thing)
             return _serve(conversation, matter, thing.request, "local")
@@ -171,11 +163,13 @@ def _serve(
     request = services.taken_by_service(conversation, matter, request) or request
     match request.route:
         case "reply":
-            return _carry_on(conversation, matter, request, engine)
+            asked = conversation.first_asking(matter) if unfinished.is_form(matter) else None
+            said = _carry_on(conversation, matter, request, engine)
+            return [unfinished.owning_up(conversation, asked, outgoing) for outgoing in said]
         case "knowledge" | "out_of_scope" if _is_unsent(matter):
-            return answers.if_found(conversation, matter, request) + intake.preview(
-                conversation, matter
-            )
+            found = answers.if_found(conversation, matter, request)
+            lead = "" if found else conversation.texts("intake.unanswered")
+            return found + intake.preview(conversation, matter, lead)
         case "knowledge" | "out_of_scope" if matter.confidential and request.otherwise:
             # What the documents do not surely answer is for HR, and not for the nearest page.
             found = answers.if_found(conversation, matter, request)
@@ -220,6 +214,8 @@ def _carry_on(
             return intake.go_on(conversation, matter, receipts, request)
         case AwaitsStep() as place:
             return walkthrough.carry_on(conversation, matter, place, request)
+        case AwaitsDetails(stage="read_back") if not (matter.personal or request.choice):
+            return workflows.read_back_again(conversation, matter)
         case AwaitsDetails():
             return intake.carry_on(conversation, matter, request)
     if matter.ticket or matter.personal or matter.route != "knowledge":
@@ -272,9 +268,9 @@ def _expects_words(outgoing: Outgoing) -> int:
 
 
 def _is_unsent(matter: Matter) -> bool:
-    """A personal matter that was about to be sent when they asked something."""
+    """A draft that was about to be sent when they asked something about it."""
     pending = matter.outcome == "open" and not matter.ticket
-    return matter.personal and pending and len(matter.words) > 1
+    return (matter.personal or matter.route in TO_TICKET) and pending and len(matter.words) > 1
 
 
 def _give_files(conversation: Conversation, matters: list[Matter]) -> None:

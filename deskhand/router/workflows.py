@@ -51,6 +51,8 @@ def start(
     )
     matter.route, matter.target = "workflow", workflow.name
     matter.case, matter.outcome = case.id, "running"
+    if not matter.wait:
+        matter.stop_waiting()
     if not joined:
         events.emit("WORKFLOW_STATE_CHANGE", workflow=workflow.name, case=case.id, state="Start")
         return []
@@ -63,6 +65,16 @@ def start(
         words=asker.text,
     )
     return [saying(remote.call(rejoin))]
+
+
+def read_back_again(conversation: Conversation, matter: Matter) -> Replies:
+    """With the words that they have added, which go on with the request."""
+    asked = conversation.first_asking(matter)
+    action = asked.offers[0].action if asked else None
+    if not isinstance(action, Serve):
+        return conversation.ask_again(matter, "wait.noted")
+    guess = action.request.model_copy(update={"sure": False})
+    return start(conversation, matter, guess, pressed=False)
 
 
 def _startable(conversation: Conversation, request: Request) -> Workflow | None:

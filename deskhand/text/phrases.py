@@ -64,6 +64,33 @@ def names_one(text: str, labels: Mapping[str, str], texts: Texts) -> str:
     return fitting[0] if len(fitting) == 1 and not refuses else ""
 
 
+def echoes(text: str, choice: str, asked: str, labels: Mapping[str, str], texts: Texts) -> bool:
+    """A yes that only repeats the question or its button, as in "yes, ask for both"."""
+    words = [word for word in words_of(text) if word[0].isalnum()]
+    if not choice or not words or words[0] not in texts.words("yes"):
+        return False
+    question = " ".join(re.findall(r"[^.?\n]*\?", asked)[-1:])
+    others = " ".join(label for name, label in labels.items() if name != choice)
+    known = {*words_of(labels[choice]), *texts.words("filler"), *texts.words("pronoun")}
+    return set(words[1:]) <= known | set(words_of(question)) - set(words_of(others))
+
+
+def agrees(text: str, options: Options, texts: Texts) -> bool:
+    """Whether a longer message opens with a plain yes, or ends by plainly saying to go ahead, and
+    holds no doubt, no question and no "but"."""
+    marks = list(_mark(words_of(text), options, texts))
+    if is_question(text, texts) or not {_DOUBT, "drop"}.isdisjoint(marks):
+        return False
+    joints = "|".join(map(re.escape, texts.words("joining")))
+    first, *rest = re.split(rf"[.,;!]+(?=\s)|\n|\s(?:{joints})\s", text.strip(), flags=re.I)
+    agreeing = {"confirm": options.get("confirm", ())}
+    if rest and read_reply(rest[-1], agreeing, texts) == ReplyReading("confirm", plain=True):
+        return True
+    yes = read_reply(first, {"yes": texts.words("yes")}, texts) == ReplyReading("yes", plain=True)
+    objects = {*texts.words("conjunction"), *texts.words("negation")} - {*texts.words("joining")}
+    return yes and bool(agreeing["confirm"]) and objects.isdisjoint(words_of(text))
+
+
 def is_question(text: str, texts: Texts) -> bool:
     words = words_of(text)
     return "?" in words or not set(words[:1]).isdisjoint(texts.words("question_start"))
@@ -90,6 +117,13 @@ def _pattern_of(name: str) -> re.Pattern[str]:
 
 def named_in[T](text: str, things: Mapping[T, Sequence[str]]) -> list[T]:
     return list(dict.fromkeys(mention.of for mention in mentions(text, things)))
+
+
+def as_called(name: str, aliases: Sequence[str], text: str) -> str:
+    """A name with the other one that the text knows it by, as in "ERP (SAP)"."""
+    others = {alias: [alias] for alias in aliases if alias.casefold() not in name.casefold()}
+    used = named_in(text, {**others, name: [name]})
+    return f"{name} ({used[0]})" if used and name not in used else name
 
 
 def gist(text: str, texts: Texts) -> frozenset[str]:

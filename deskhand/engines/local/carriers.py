@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from deskhand.domain.decisions import HR
+from deskhand.domain.decisions import HR, TO_TICKET
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar, replying
 from deskhand.engines.local.continuing import (
@@ -18,6 +18,7 @@ from deskhand.engines.local.in_view import REPLY, STANDS_ALONE, InView, Placed, 
 from deskhand.text import phrases
 
 _BARE_WORDS = 2  # of substance, as in "never mind" or "forget it"
+_CLAUSES = 6
 _ON_A_TICKET = ("get_ticket", "update_ticket", "escalate_ticket")
 
 
@@ -78,6 +79,21 @@ def urgency(view: InView, said: Utterance) -> Placed | None:
     if said.stance.kind != "urgent" and not any(s.kind == "urgent" and s.leans for s in opening):
         return None
     return _about_a_ticket(view, Placed(intent, said.text), said.stance)
+
+
+def closing(view: InView, said: Utterance) -> Placed | None:
+    """As in "the cable was loose. It works, so you can close it". They confirm that."""
+    latest, cancel = view.latest, view.intents.get("cancel")
+    if not (latest and cancel and latest.ticket) or latest.route not in TO_TICKET:
+        return None
+    if latest.ended or awaits(latest) == "agent" or said.stance.kind == "not_fixed":
+        return None
+    clauses = [view.alone(clause.text) for clause in grammar.clauses(said.text)[:_CLAUSES]]
+    over = any(each.stance.kind == "fixed" and each.stance.clear for each in clauses)
+    called_off = any(each.route == "cancel" and each.demands for each in clauses)
+    more = any(each.reading.acts and each.route != "cancel" for each in clauses) or said.asks
+    ends = len(clauses) > 1 and (called_off or (over and any(c.route == "cancel" for c in clauses)))
+    return Placed(cancel, said.text, latest) if ends and not more else None
 
 
 def status(view: InView, said: Utterance) -> Placed | None:

@@ -129,7 +129,8 @@ class Continuations:
             apart = stands_alone and not answers and cosines[first.id] < _TOUCHES_ON
             return Continuation() if apart else Continuation((first,))
         if stands_alone:
-            return Continuation((first,), sure=False) if near and listens(first) else Continuation()
+            likely = (near and listens(first)) or first in agents
+            return Continuation((first,), sure=False) if likely else Continuation()
         return Continuation((first,)) if listens(first) or near else Continuation()
 
     def _likeness(self, text: str, matters: Sequence[OpenMatter]) -> list[float]:
@@ -159,6 +160,11 @@ def listens(matter: OpenMatter) -> bool:
     asked = awaits(matter) in ("field", "details", "step", "agent", "question")
     just_filed = matter.ticket and not matter.ended and matter.minutes_ago <= _JUST_FILED
     return bool(asked or just_filed) or matter.confidential or matter.route == "security"
+
+
+def is_for_people(matter: OpenMatter) -> bool:
+    """A draft or an open ticket, to which any words can be added."""
+    return not matter.ended and (bool(matter.ticket) or awaits(matter) == "details")
 
 
 def is_asked_about(matter: OpenMatter) -> bool:

@@ -155,6 +155,7 @@ def _number_in(text: str) -> str:
     rest = without_days(text)
     found = re.findall(r"(?<![\w.,/:-])\d[\d,]*(?:\.\d+)?(?![\w/:-])(?! ?[km]\b)", rest)
     found += [str(n) for n, word in enumerate(COUNTING.split(), 1) if n > 1 and word in words(rest)]
+    found += ["0.5"] * ("half" in words(rest))
     return found[0].rstrip(",") if len(found) == 1 else ""
 
 

@@ -135,6 +135,10 @@ def _plain(text: str) -> str:
     return _OPENING.sub("", " ".join(words(without_addressing(text))), count=1)
 
 
+def without_opening(text: str) -> str:
+    return re.sub(rf"^(?:(?:{_FILLER})\b\W+)+", "", text, flags=re.IGNORECASE)
+
+
 def content_words(text: str) -> set[str]:
     return set(words(text)) - _FUNCTION_WORDS
 
@@ -178,6 +182,10 @@ def opens_with_no(text: str) -> bool:
 
 def is_for_third_person(text: str) -> bool:
     return bool(re.search(r"\bfor (?:her|him|them)\b|\bnot (?:for )?me\b", _plain(text)))
+
+
+def tells_a_start(text: str) -> bool:
+    return bool(re.search(r"\b(?:from|since|start\w*|begin\w*|by|before|on)\b", _plain(text)))
 
 
 def is_statement(text: str) -> bool:

@@ -15,6 +15,7 @@ from deskhand.engines.local.continuing import (
     is_asked_about,
 )
 from deskhand.engines.local.menu import Menu, Reading
+from deskhand.engines.local.services import ServiceFinder
 from deskhand.text import phrases
 
 REPLY = Intent(route="reply", when="")
@@ -31,6 +32,8 @@ class Placed:
     matter: OpenMatter | None = None
     choice: str = ""
     query: str = ""  # the words with the topic that they left out
+    perhaps_about: OpenMatter | None = None
+    left_over: str = ""  # the clause, if all that it rests on is that no request took it
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,14 @@ class InView:
     def __init__(
         self,
         menu: Menu,
+        services: ServiceFinder,
         continuations: Continuations,
         texts: Texts,
         intents: Sequence[Intent],
         matters: Sequence[OpenMatter],
     ) -> None:
         self.menu, self.continuations, self.texts = menu, continuations, texts
+        self._services = services
         self.intents = {intent.target or intent.route: intent for intent in intents}
         self.matters = list(reversed(matters))
         self.ticketed = [matter for matter in self.matters if matter.ticket]
@@ -81,9 +86,8 @@ class InView:
 
     def stands_alone(self, said: Utterance) -> bool:
         """Where a question has been put, more of what follows is likely to be its answer."""
-        if said.route in _NO_WORK or (
-            said.route == "knowledge" and not grammar.is_phrase(said.text)
-        ):
+        remark = said.route == "knowledge" and not grammar.is_phrase(said.text)
+        if said.route in _NO_WORK or remark or said.reading.intent.target == "get_ticket":
             return False
         asked = self.latest and awaits(self.latest)
         opens = said.route == "fault" and said.stance.opens >= _OPENS
@@ -96,8 +100,12 @@ class InView:
         return Utterance(reading.text, reading, stance, intent)
 
     def alone(self, text: str) -> Utterance:
-        [reading] = self.menu.read(text)
+        reading = self.read(text)
         return self.said(reading, reading.intent if reading.sure else None)
+
+    def read(self, text: str) -> Reading:
+        """As a first message would be, services included."""
+        return self._services.claim(self.menu.read(text)[0])
 
 
 def choices_in(text: str, intent: Intent) -> list[str]:

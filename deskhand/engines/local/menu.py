@@ -49,6 +49,7 @@ _FOREIGN = Path(__file__).with_name("foreign.toml")
 _FOREIGN_SCORE = 0.25
 _FOREIGN_SHARE = 0.7
 _TOPIC_SHARE = 0.25
+REPORTS_TROUBLE = ("enable_tool_access", "enable_vpn")  # tools that a fault may turn out to need
 _TICKET_TOOLS = (
     "create_ticket",
     "create_incident",

@@ -6,12 +6,14 @@ A list of readings is tried in order, from the plainest. Whatever none of them t
 import re
 from dataclasses import replace
 
-from deskhand.domain.decisions import TO_TICKET
+from deskhand.domain.decisions import TO_TICKET, OpenMatter
 from deskhand.engines.local import carriers, grammar, replying
 from deskhand.engines.local.continuing import (
     VERDICTS,
     awaits,
     first_words,
+    in_mind,
+    is_for_people,
     listens,
 )
 from deskhand.engines.local.follow_ups import follow_up
@@ -24,7 +26,7 @@ from deskhand.engines.local.in_view import (
     Utterance,
     choices_in,
 )
-from deskhand.engines.local.menu import Reading, is_carrier
+from deskhand.engines.local.menu import REPORTS_TROUBLE, Reading, is_carrier
 
 _SAME_TOPIC = 0.35  # the cosine between a question and the one before
 _CLAUSES = 6  # within which a reply must have ended for the rest to be a request of its own
@@ -34,6 +36,27 @@ def place(
     view: InView, whole: Reading, parts: list[Placed], *, unsure: bool
 ) -> tuple[list[Placed], bool]:
     """The requests, and whether they are alternatives."""
+    placed, unsure = _place(view, whole, parts, unsure=unsure)
+    if unsure:
+        return placed, True
+    taken = [each.matter for each in placed]
+    return [replace(each, perhaps_about=_runner_up(view, each, taken)) for each in placed], False
+
+
+def _runner_up(view: InView, placed: Placed, taken: list[OpenMatter | None]) -> OpenMatter | None:
+    """The draft or ticket that words may be about, though they were taken for something else."""
+    candidates = [m for m in view.matters if m not in taken and is_for_people(m) and in_mind(m)]
+    if not candidates or placed.intent is REPLY or (placed.matter and listens(placed.matter)):
+        return None
+    stance, latest = view.continuations.stance(placed.words), view.latest
+    likely = stance.depends or not (stance.moves_on or grammar.holds_question(placed.words))
+    in_hand = latest if latest in candidates and latest and listens(latest) and likely else None
+    return view.continuations.closest(placed.words, candidates) or in_hand
+
+
+def _place(
+    view: InView, whole: Reading, parts: list[Placed], *, unsure: bool
+) -> tuple[list[Placed], bool]:
     said = view.said(whole, None if unsure else parts[0].intent)
     if beside := _one_more(view, said) or replying.objection(view, said):
         return [beside], False
@@ -48,7 +71,7 @@ def place(
     answering = view.describing or (view.latest and awaits(view.latest) == "agent")
     apart = not (said.stance.depends or answering or (said.asks and view.after_report))
     if len(parts) > 1 and not unsure and apart:
-        pieces = (view.said(view.menu.read(p.words)[0], p.intent) for p in parts)
+        pieces = (view.said(view.read(p.words), p.intent) for p in parts)
         return [carriers.carrier(view, s) or p for s, p in zip(pieces, parts, strict=True)], False
     if placed := _read(view, said):
         return [placed], False
@@ -68,11 +91,13 @@ def place(
 def _read(view: InView, said: Utterance) -> Placed | None:
     readings = (
         replying.answer,
+        replying.agreement,
         replying.more_of_a_report,
         replying.correction,
         _courtesy,
         carriers.status,
         carriers.urgency,
+        carriers.closing,
         _question,
         carriers.carrier,
         _do_it,
@@ -114,7 +139,7 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
 
 def _is_another_request(view: InView, said: Utterance) -> bool:
     reading, stance = said.reading, said.stance
-    if said.asks and stance.kind != "status" and not reading.acts:
+    if grammar.holds_question(said.text) and stance.kind != "status" and not reading.acts:
         return True
     if stance.leans or stance.kind not in ("", "do_it") or is_carrier(reading.intent):
         return False
@@ -156,6 +181,9 @@ def _question(view: InView, said: Utterance) -> Placed | None:
             else ""
         )
         return Placed(search, said.text, latest, query=query)
+    drafted = latest and awaits(latest) == "details" and latest.route in TO_TICKET
+    if latest and drafted and (leans or view.continuations.closest(said.text, [latest])):
+        return Placed(search, said.text, latest, query=grammar.joined(latest.subject, said.text))
     if completed := _elliptical(view, said):
         return completed
     asked = [latest] if latest and latest.route == "knowledge" else []
@@ -163,6 +191,8 @@ def _question(view: InView, said: Utterance) -> Placed | None:
         not (asked or leans) or said.reading.score >= STANDS_ALONE
     ):
         return Placed(said.reading.intent, said.text)
+    if asked and grammar.points_back(said.text):
+        return Placed(search, said.text, latest)
     return Placed(search, said.text, view.continuations.closest(said.text, asked, _SAME_TOPIC))
 
 
@@ -181,7 +211,7 @@ def _do_it(view: InView, said: Utterance) -> Placed | None:
         if apps
         else grammar.joined(earlier, said.text)
     )
-    for reading in (*view.menu.read(whole), said.reading):
+    for reading in (view.read(whole), said.reading):
         if reading.acts and not is_carrier(reading.intent):
             return Placed(reading.intent, said.text, latest, query=whole)
     wish = view.intents.get("request") if latest.route == "knowledge" else None
@@ -209,10 +239,15 @@ def _action(view: InView, said: Utterance) -> Placed | None:
     if not (latest and (awaits(latest) or not latest.target) and listens(latest)):
         return None if stance.kind in VERDICTS or same else Placed(intent, said.text)
     asks_itself = latest.awaits and latest.awaits.target == intent.target
-    firm = said.reading.score >= (FIRM if said.demands else STANDS_ALONE) and not stance.kind
+    needed = FIRM if said.demands and not stance.kind else STANDS_ALONE
+    firm = said.reading.score >= needed and (said.demands or not stance.kind)
     if asks_itself or not firm or (view.describing and not (said.demands or latest.subject)):
         return None
-    unfiled = [latest] if awaits(latest) == "details" else []
+    # It takes a draft's place only if it is that same wish, or carries its words on.
+    instead = (
+        intent.route == "workflow" or latest.route != "fault" or intent.target in REPORTS_TROUBLE
+    )
+    unfiled = [latest] if awaits(latest) == "details" and instead and not stance.moves_on else []
     return Placed(intent, said.text, view.continuations.closest(said.text, unfiled))
 
 

@@ -61,6 +61,8 @@ class Others:
             for n, score in zip(places, scores, strict=True)
             if score >= _PERSON_SCORE and plain[n] not in self._roles
         ]
+        # Where some of them have capitals, the others are no names.
+        names = [n for n in names if words[n]["name"].istitle()] or names
         if not names:
             return ""
         first, second = words[names[0]], words[names[0] + 1 :][:1]

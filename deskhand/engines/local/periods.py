@@ -61,6 +61,8 @@ def period_in(text: str, now: datetime, *, asked: bool = False) -> Period | None
     after = [words[found.end() :] for found in _UNTIL.finditer(words)] + [words] * asked
     if day := next(filter(None, (_day_at_start(rest, now) for rest in after)), None):
         return day
+    if asked and len(named := days_in(words, now)) == 1:
+        return named[0]
     if length := _LENGTHS.search(words) or _AS_ADJECTIVE.search(words):
         amount = _AMOUNTS.get(length["amount"]) or float(length["amount"])
         return timedelta(hours=amount * _HOURS[length["unit"]])
@@ -122,16 +124,24 @@ def is_about_time(word: str) -> bool:
 
 
 def _day_at_start(text: str, now: datetime) -> date | None:
-    today, text = now.date(), re.sub(r"^\W*(?:(?:the )?end of (?:the |this )?|this )?", "", text)
+    lead = re.match(r"\W*(?:((?:the )?end of )(?:the |this )?|this )?", text)
+    assert lead
+    today, ends, text = now.date(), lead[1], text[lead.end() :]
     named = {
         "today|tonight|morning|afternoon|evening|(?:the )?day": today,
         "tomorrow": today + timedelta(1),
         "week": today + relativedelta(weekday=FR),
         "month": today + relativedelta(day=31),
+        "year": today + relativedelta(month=12, day=31),
     }
     for pattern, day in named.items():
         if re.match(rf"(?:{pattern})\b", text):
             return day
+    if ends and (month := re.match(rf"next month\b|({_MONTH})\b(?! \d{{1,2}}(?!\d))", text)):
+        first = _parsed(f"1 {month[1]}", today.replace(day=1)) if month[1] else None
+        return (first or today + relativedelta(months=1)) + relativedelta(day=31)
+    if ends and text.startswith("next week"):
+        return today + relativedelta(days=7 - today.weekday(), weekday=FR)
     words = re.findall(r"[\w/-]+", text.removeprefix("the "))[:_DAY_WORDS]
     for size in range(len(words), 0, -1):
         if parsed := _parsed(" ".join(words[:size]), today):

@@ -26,6 +26,7 @@ from deskhand.text import phrases
 _NAME_WORDS = 4
 _CORRECTION_WORDS = 14
 _DENIAL_WITHIN = 3  # words
+_SHOWN = (("field", ""), ("details", "preview"), ("details", "read_back"))
 _NOT_OF_A_REPORT = ("smalltalk", "cancel", "human", "workflow")
 
 
@@ -59,6 +60,20 @@ def answer(view: InView, said: Utterance) -> Placed | None:
         word_alone = opening != clause and said.stance.kind in VERDICTS  # "no more errors"
         if reading.plain and reading.choice and not (word_alone and asks_if_fixed(view, matter)):
             return reply(view, said, matter, reading.choice)
+    return None
+
+
+def agreement(view: InView, said: Utterance) -> Placed | None:
+    """Whoever says "go ahead" to what they were shown is still talking about that."""
+    asked = view.latest.awaits if view.latest else None
+    shown = asked and (asked.kind, asked.about) in _SHOWN
+    words = [word for key in ("yes", "confirm", "file") for word in view.texts.words(key)]
+    if (
+        shown
+        and not said.reading.acts
+        and phrases.agrees(said.text, {"confirm": words}, view.texts)
+    ):
+        return Placed(REPLY, said.text, view.latest)
     return None
 
 
@@ -116,6 +131,7 @@ def objection(view: InView, said: Utterance) -> Placed | None:
         not (for_other or _denies(view, text))
         or said.stance.kind == "decline"
         or said.route == "cancel"
+        or (said.intent is intent and not for_other)
     ):
         return None
     now, choices = datetime.now(UTC), (choices_in(text, intent))
@@ -145,7 +161,7 @@ def clarification(view: InView, said: Utterance, *, alone: bool) -> Placed | Non
         return None
     if alone or said.stance.moves_on or not view.menu.fault:
         return None
-    [together] = view.menu.read(grammar.joined(first_words(latest), said.text))
+    together = view.read(grammar.joined(first_words(latest), said.text))
     clear = together.acts or together.intent.route in TO_TICKET
     intent = together.intent if clear else view.menu.fault
     return Placed(intent, said.text, latest, query=together.text)

@@ -21,16 +21,19 @@ from deskhand.domain.decisions import (
     ToolCall,
     Unrouted,
 )
+from deskhand.domain.forms import FormField
 from deskhand.domain.people import Platform
 from deskhand.engines.local import grammar
 from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.continuing import awaits, listens, without_lead_in
 from deskhand.engines.local.fields import FieldReader, in_reach, subject_in
 from deskhand.engines.local.first_aid import first_aid_question
+from deskhand.engines.local.impact import Impact, ImpactReader
 from deskhand.engines.local.in_view import Placed
-from deskhand.engines.local.menu import Menu, is_general
+from deskhand.engines.local.menu import REPORTS_TROUBLE, Menu, is_general
 from deskhand.engines.local.names import with_apps_respelt
 from deskhand.engines.local.others import Others
+from deskhand.engines.local.periods import days_in
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.text import phrases
 
@@ -43,7 +46,6 @@ _VAGUE, _PLAINLY_WORK = 0.3, 0.45
 _CLEARLY_NO_WORK = 0.45
 _FILES_A_TICKET = ("create_ticket", "create_incident")
 _KEPT_IF_PERSONAL = ("knowledge", "reply", "action", "workflow")  # the desk then offers HR as well
-_REPORTS_TROUBLE = ("enable_tool_access", "enable_vpn")
 _AN_ERROR = re.compile(r"\b(?:0x\w+|[A-Z]{1,5}[-_]?\d{2,}|error \S*\d)|[\"“'].{6,}[\"”']")
 
 
@@ -63,6 +65,8 @@ class RequestWriter:
         intent, words, matter = self._as_meant(placed, privacy), placed.words, placed.matter
         carried = asks_for_a_ticket(intent) and intent.target != HR
         subject = subject_in(self._past_pleasantries(words), carried=carried)
+        subject = subject_in(placed.left_over) or placed.left_over or subject
+        impact = self._impact(intent, words, matter)
         if matter and intent.route in TO_TICKET:
             subject = matter.subject or subject
         idle = intent.route in ("smalltalk", "cancel", "approvals")
@@ -78,19 +82,35 @@ class RequestWriter:
             sure=False,
             otherwise=self._otherwise(intent, words, message),
             perhaps=self._perhaps(intent, placed, message),
+            perhaps_about=placed.perhaps_about.id if placed.perhaps_about else "",
+            left_over=bool(placed.left_over),
             privacy="open" if idle else privacy,
             for_other=for_other,
             other=self._name_in(words, message) if for_other else "",
             service=self._service(intent, subject if carried else placed.query or words, message),
             subject="" if idle or (carried and matter and matter.subject) else subject,
-            urgent=self._says("said_urgent", words)
-            and (bool(matter) or len(words.split()) > _WORDS_OF_SHOUTING),
+            urgent=impact == "blocked",
             questions=self._questions(intent, words, matter),
         )
         if intent.target == HR and request.privacy == "open" and subject and not matter:
             request = request.model_copy(update={"target": "", "privacy": "unclear"})
         every = self._arguments(intent, placed, message)
         return [request.model_copy(update={"args": args}) for args in every]
+
+    def _impact(self, intent: Intent, words: str, matter: OpenMatter | None) -> Impact:
+        if not matter and len(words.split()) <= _WORDS_OF_SHOUTING:
+            return ""
+        if self._says("said_urgent", words):
+            return "blocked"
+        drafting = matter and awaits(matter) == "details" and matter.route == "fault"
+        if not (drafting or (intent.route == "fault" and not matter)):
+            return ""
+        texts, asked = self._config.texts, matter.history[-1:] if matter else ()
+        if any(texts("intake.ask_impact") in said.text for said in asked):
+            openings = (clause.text.split()[0] for clause in grammar.clauses(words))
+            if any(word.casefold() in texts.words("yes") for word in openings):
+                return "blocked"
+        return self.impact.read(words)
 
     def _past_pleasantries(self, words: str) -> str:
         """A greeting or a cry for help makes a poor subject, where something follows it."""
@@ -158,6 +178,9 @@ class RequestWriter:
             and self.apps_in(text)
         ):
             asked, fields = "", tuple(field for field in fields if field.kind != "text")
+        if asking and asking.kind == "field" and not asked:  # it corrects a read-back
+            asked = _field_corrected(fields, text, now)
+            fields = tuple(f for f in fields if not asked or f.name == asked)
         fields = tuple(in_reach(fields, asked))
         respelt = reader.read(
             [f for f in fields if f.kind == "choice"], with_apps_respelt(text, self._config)
@@ -207,7 +230,7 @@ class RequestWriter:
         return own.casefold().split()
 
     def _service(self, intent: Intent, words: str, message: Unrouted) -> str:
-        trouble = intent.route == "fault" or intent.target in (*_REPORTS_TROUBLE, *_FILES_A_TICKET)
+        trouble = intent.route == "fault" or intent.target in (*REPORTS_TROUBLE, *_FILES_A_TICKET)
         if intent.route != "outage_status" and (not trouble or grammar.is_question(words)):
             return ""
         known = self._config.service_names(message.outages)
@@ -236,7 +259,9 @@ class RequestWriter:
         if route != "fault":
             return (Question(topic="details" if route == "request" else "account"),) * brief
         vague = brief and not _AN_ERROR.search(said) and not self._says("said_error", said)
-        topics = ["symptom"] * vague + ["impact"] * (not self._says("said_when", said))
+        topics = ["symptom"] * vague
+        if not self._says("said_when", said):
+            topics.append("when" if self.impact.read(said) else "impact")
         return tuple(Question(topic=topic) for topic in topics)
 
     def _says(self, kind: str, text: str) -> bool:
@@ -260,9 +285,21 @@ class RequestWriter:
     def others(self) -> Others:
         return Others(self._embed)
 
+    @cached_property
+    def impact(self) -> ImpactReader:
+        return ImpactReader(self._embed)
+
 
 def asks_for_a_ticket(intent: Intent) -> bool:
     return intent.route == "human" or intent.target in _FILES_A_TICKET
+
+
+def _field_corrected(fields: Sequence[FormField], text: str, now: datetime) -> str:
+    """A brief message that names a day can only be about the form's one field for a day."""
+    timed = [field for field in fields if field.kind in ("period", "date")]
+    brief = len(text.split()) <= _WORDS_OF_A_CORRECTION
+    ends = len(timed) == 1 and timed[0].kind == "period" and not grammar.tells_a_start(text)
+    return timed[0].name if brief and ends and len(days_in(text, now)) == 1 else ""
 
 
 def _words_of_asking(intent: Intent) -> frozenset[str]:

@@ -10,6 +10,7 @@ from deskhand.domain.decisions import (
     MAX_REQUESTS,
     SHORTLISTED,
     TO_TICKET,
+    WITHOUT_EFFECT,
     Intent,
     Privacy,
     RouterDecision,
@@ -21,6 +22,7 @@ from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.continuing import Continuations
 from deskhand.engines.local.fields import subject_in
 from deskhand.engines.local.in_view import InView, Placed
+from deskhand.engines.local.leftovers import with_leftovers
 from deskhand.engines.local.menu import Menu, Reading, has_effect, is_general
 from deskhand.engines.local.names import with_familiar_names
 from deskhand.engines.local.open_matters import place
@@ -47,7 +49,7 @@ class SimilarityRouter:
 
     def load(self) -> None:
         """The parts that would otherwise wait for the first message that needs them."""
-        _ = self._continuations, self._writer.others
+        _ = self._continuations, self._writer.others, self._writer.impact
 
     def shortlist(self, text: str) -> list[str]:
         return self._services.nearest(text, SHORTLISTED)
@@ -55,11 +57,15 @@ class SimilarityRouter:
     def classify(self, message: Unrouted) -> RouterDecision:
         text = message.text.strip()
         whole, parts = self._with_services(*take_apart(self._menu, text))
+        whole = whole if parts else self._past_the_opening(whole)
         placed, unsure = self._candidates(whole, parts)
         if message.matters:
             texts, continuations = self._config.texts, self._continuations
-            view = InView(self._menu, continuations, texts, self._intents, message.matters)
+            menu, services = self._menu, self._services
+            view = InView(menu, services, continuations, texts, self._intents, message.matters)
             placed, unsure = place(view, whole, placed, unsure=unsure)
+        if not unsure:
+            placed = with_leftovers(self._menu, self._services, self._intents, placed)
         privacies = [self._privacy(each) for each in placed]
         if "confidential" in privacies[:1] and unsure:
             placed, unsure = placed[:1], False
@@ -69,7 +75,8 @@ class SimilarityRouter:
             for request in self._writer.write(each, privacy, message)
         ]
         # With two questions open, an answer could be for either. In another language, so could any.
-        if not whole.english or (len(requests) > 1 and not unsure):
+        asking = [r for r in requests if r.route not in WITHOUT_EFFECT and not r.left_over]
+        if not whole.english or (len(asking) > 1 and not unsure):
             requests = [request.model_copy(update={"questions": ()}) for request in requests]
         return RouterDecision(
             requests=tuple(requests[:MAX_REQUESTS]),
@@ -90,6 +97,14 @@ class SimilarityRouter:
         brief = len(placed.words.split()) <= _WORDS_OF_AN_ANSWER
         forms = (intent.target for intent in self._intents if intent.from_file)
         return bool(asked and brief and asked.target in forms)
+
+    def _past_the_opening(self, whole: Reading) -> Reading:
+        """In a few words, a leading "yes" or "ok so" weighs as much as the order that follows."""
+        order = grammar.without_opening(whole.text)
+        if whole.acts or order == whole.text or not grammar.is_demand(order):
+            return whole
+        reading = self._services.claim(self._menu.read(order)[0])
+        return replace(reading, text=whole.text) if reading.acts else whole
 
     def _with_services(self, whole: Reading, parts: list[Part]) -> tuple[Reading, list[Part]]:
         claimed = self._services.claim(whole)

@@ -29,6 +29,7 @@ from deskhand.features.access.grants import Wanted
 from deskhand.features.tickets.filing import insist_offer
 from deskhand.features.tickets.progress import APPROVAL_WORKFLOW, awaited_approvals
 from deskhand.features.tickets.sandbox_desk import start_automation
+from deskhand.text.phrases import as_called
 from deskhand.tools import effects
 from deskhand.tools.tool import Args, Change, Context, amend, tool
 
@@ -178,10 +179,11 @@ def _ask_how_long(app: App, context: Context) -> Receipt:
 def _as_form(change: Change, wanted: Wanted, context: Context) -> Change:
     texts, call = context.texts, context.invocation.call
     end = texts("choice.other_end" if wanted.hours else "choice.set_end")
+    aliases = next((a.aliases for a in context.config.access.apps if a.name == wanted.app), ())
     lines = [
         FormLine(
             label=texts("form.app"),
-            value=wanted.app,
+            value=as_called(wanted.app, aliases, context.invocation.asker.text),
             button=texts("choice.other_app"),
             blank={"app": ""},
         ),

@@ -42,7 +42,10 @@ def explain(conversation: Conversation, matter: Matter, request: Request) -> Rep
     outages.subscribe(outage, email, address)
     events.emit("OUTAGE_REPORT", service=service, outage=outage.id)
     matter.outcome = "outage"
-    key = "outage.known_as" if outage.incident else "outage.known"
+    told = texts("outage.told", service=outage.service)
+    again = any(told in each.shown for each in conversation.matters.current)
+    matter.shown += [told] * (told not in matter.shown)
+    key = "outage.still" if again else "outage.known_as" if outage.incident else "outage.known"
     own = request.model_copy(update={"route": "fault"}) if asks else request
     different = NotTheOutage(service=service, request=own)
     return [

@@ -33,6 +33,7 @@ class FieldAnswer:
     kept_as: str  # the argument that gives this same answer again
     details: dict[str, Value] = field(default_factory=dict)
     owners: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,16 @@ def day(said: str, earliest: date | None, now: datetime, texts: Texts) -> Read:
     return FieldAnswer(value.isoformat(), spoken(value, texts), value.isoformat())
 
 
+def or_same_day(read: Read, said: str, other: date | None, texts: Texts) -> Read:
+    """For a day that follows another of the form's."""
+    if isinstance(read, FieldAnswer) or not other:
+        return read
+    same = {"same": texts.words("same_day")}
+    if phrases.mentioned(said, same, texts):
+        return FieldAnswer(other.isoformat(), spoken(other, texts), other.isoformat())
+    return Unanswered(read.problem, {texts("service.same_day"): other.isoformat()})
+
+
 def end(said: str, earliest: date, now: datetime, texts: Texts) -> Read:
     if said == NO_END:
         return FieldAnswer("", texts("access.no_end"), NO_END)
@@ -117,7 +128,8 @@ def colleague(said: str, found: Sequence[Employee], texts: Texts) -> Read:
 def choice(said: str, options: Sequence[Option], texts: Texts) -> Read:
     if len(meant := options_named(said, options)) == 1:
         [option] = meant
-        return FieldAnswer(option.name, option.name, option.name, option.details, option.owner)
+        name = option.name
+        return FieldAnswer(name, name, name, option.details, option.owner, option.aliases)
     problem = "" if meant or not said else texts("service.not_listed", name=clip(said, 80))
     near = meant or _near(said, options) or options
     if len(near) <= _MOST_BUTTONS:

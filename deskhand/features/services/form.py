@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
+from dateutil.rrule import DAILY, rrule
+
 from deskhand.config.service_templates import Condition, Value, as_text, fill, names_in
 from deskhand.config.services import FOR, IN_THEIR_WORDS, Option, Service, ServiceField
 from deskhand.domain.decisions import Request
@@ -16,6 +18,7 @@ from deskhand.features.services import answers, calls, people
 from deskhand.features.services.answers import FieldAnswer, Read, Unanswered
 from deskhand.features.services.inputs import inputs_for
 from deskhand.store.orders import Order
+from deskhand.text.phrases import as_called
 from deskhand.text.plain import clip, one_line
 from deskhand.tools.tool import Context, amend
 
@@ -41,6 +44,7 @@ class Form:
             "request": one_line(context.invocation.asker.text),
             **people.details("requester", context.person),
         }
+        self._counted: dict[str, str] = {}  # the days that each count was given for
         self._asked_of: Sequence[Option] = ()  # the choices of the field in hand
         self._placeholders = _placeholders_of(service)
 
@@ -74,14 +78,15 @@ class Form:
     def arguments(self) -> dict[str, str]:
         """What gives exactly this order again."""
         kept = {name: answer.kept_as for name, answer in self._answers.items()}
-        return dict.fromkeys(self._service.fields, "") | kept | {FOR: self._subject.email}
+        kept |= self._counted | {FOR: self._subject.email}
+        return dict.fromkeys(self._service.fields, "") | kept
 
-    def lines(self) -> list[FormLine]:
+    def lines(self, their_words: str = "") -> list[FormLine]:
         keeps_capital = self._texts.language == "de"  # as its nouns do
         return [
             FormLine(
                 label=(label := self._texts.translated(self._service.label_of(name))),
-                value=answer.shown,
+                value=as_called(answer.shown, answer.aliases, their_words),
                 button=self._texts(
                     "service.change", label=label if keeps_capital else label.lower()
                 )
@@ -147,12 +152,14 @@ class Form:
             case "text":
                 return answers.text(said, texts)
             case "number":
-                return answers.number(said, asked, texts)
+                return self._number(name, asked, said)
             case "yes_no":
                 return answers.yes_no(said, texts)
             case "date":
                 earliest = answers.earliest_for(asked, self._values, now.date())
-                return answers.day(said, earliest, now, texts)
+                read = answers.day(said, earliest, now, texts)
+                follows = asked.not_before in self._answers
+                return answers.or_same_day(read, said, earliest, texts) if follows else read
             case "end":
                 return answers.end(said, self._day(self._service.on) or now.date(), now, texts)
             case "colleague":
@@ -165,6 +172,18 @@ class Form:
             named = answers.options_named(self._context.invocation.asker.text, options)
             said = named[0].name if len(named) == 1 else ""
         return answers.choice(said, options, texts)
+
+    def _number(self, name: str, asked: ServiceField, said: str) -> Read:
+        """A count of days is asked for again once the days have changed."""
+        first, last = map(self._day, asked.weekdays or ("", ""))
+        if not (first and last):
+            return answers.number(said, asked, self._texts)
+        span = self._counted[f"${name}"] = f"{first}/{last}"
+        if said and self._args.get(f"${name}", span) in (span, ""):
+            return answers.number(said, asked, self._texts)
+        self._context = _given(self._context, **{name: "", f"${name}": ""})
+        days = str(sum(day.weekday() < 5 for day in rrule(DAILY, first, until=last)))
+        return Unanswered(buttons={days: days} | ({"0.5": "0.5"} if first == last else {}))
 
     def _options(self, name: str, asked: ServiceField) -> Sequence[Option]:
         if not (lookup := self._service.lookups.get(asked.choices_from)):
@@ -231,13 +250,11 @@ class Form:
         needed = [box for box in inputs if not box.optional]
         if len(needed) < 2 or name not in (box.name for box in inputs):
             return self._context.ask(name, text, *offers)
-        invocation = self._context.invocation
-        call = invocation.call.given(**{_FORM_SHOWN: True})
-        shown = replace(self._context, invocation=invocation.model_copy(update={"call": call}))
+        shown = _given(self._context, **{_FORM_SHOWN: True})
         submit = Offer(
             id="submit",
             label=texts("service.submit"),
-            action=Call(call=call, sure=False),
+            action=Call(call=shown.invocation.call, sure=False),
             style="primary",
             lapses=True,
         )
@@ -266,6 +283,11 @@ class Form:
 
     def _day(self, name: str) -> date | None:
         return date.fromisoformat(str(said)) if (said := self._values.get(name)) else None
+
+
+def _given(context: Context, **args: Any) -> Context:
+    call = context.invocation.call.given(**args)
+    return replace(context, invocation=context.invocation.model_copy(update={"call": call}))
 
 
 def _placeholders_of(service: Service) -> set[str]:

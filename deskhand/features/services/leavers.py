@@ -20,7 +20,7 @@ def suspend_account(args: Args, context: Context) -> Receipt | Change:
     """Suspend the person's sign-in and end their sessions. A privileged one goes to a person."""
     directory, person = context.port(context.services.connectors.directory), context.subject
     about = {"name": person.name, "system": directory.name}
-    administers = person.email in context.config.company.admins
+    administers = "admin" in context.config.roles_of(person)
     if administers or directory.recovery(person).privileged is not False:
         return context.for_a_person("leaver.by_hand", "recovery.reason_privileged", **about)
 

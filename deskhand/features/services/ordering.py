@@ -152,7 +152,7 @@ def _start(order: Order, form: Form, context: Context) -> Receipt | Change:
             return context.receipt("checked", "workflow.joined", title=service.title)
         return Receipt(outcome="waiting", text="", title=service.title)
 
-    lines = form.lines()
+    lines = form.lines(invocation.asker.text)
     if service.on:
         zone = context.config.company.zone_of(order.subject)
         when = moment(order.due, zone) if order.due else texts("service.at_once")

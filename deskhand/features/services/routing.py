@@ -55,9 +55,7 @@ def with_near_miss(
     if not (call := request.perhaps) or matter.personal or not replies or not replies[-1].offers:
         return replies
     meant = Request(route="action", target=call.name, text=request.text, args=call.args, sure=False)
-    *offers, last = replies[-1].offers
-    offered = (*offers, conversation.offer_of(meant, "service"), last)
-    return [*replies[:-1], replies[-1].model_copy(update={"offers": offered})]
+    return [*replies[:-1], replies[-1].also_offering(conversation.offer_of(meant, "service"))]
 
 
 def _serving_others(conversation: Conversation, request: Request) -> Service | None:

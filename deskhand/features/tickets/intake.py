@@ -56,7 +56,7 @@ def carry_on(conversation: Conversation, matter: Matter, request: Request) -> Re
         return conversation.ask_again(matter, "wait.noted")
     _take_in(matter, request)
     if matter.personal or stage in ("subject", "preview"):
-        added = conversation.texts("intake.added")
+        added = "" if matter.personal else conversation.texts("intake.added")
         return screenshots.offer(conversation, matter) or preview(conversation, matter, added)
     if not stage:  # whatever was done before has not helped
         matter.route = matter.route if matter.route in TO_TICKET else "fault"
@@ -135,6 +135,16 @@ def advance(conversation: Conversation, matter: Matter, move: Move) -> Replies:
     return _next_step(conversation, matter)
 
 
+def file_as_agreed(conversation: Conversation, matter: Matter, replies: Replies) -> Replies:
+    """Their message said to file the draft, so that takes the place of showing it once more."""
+    own = [outgoing for outgoing in replies if outgoing.matter == matter.id]
+    if (own[-1].awaits if own else matter.awaits) != AT_PREVIEW or matter.ticket:
+        return replies
+    filed = advance(conversation, matter, "send_to_hr" if matter.confidential else "confirm")
+    others = [outgoing for outgoing in replies if outgoing not in own[-1:]]
+    return [outgoing.model_copy(update={"matter": matter.id}) for outgoing in filed] + others
+
+
 def preview(conversation: Conversation, matter: Matter, lead: str = "", *more: Offer) -> Replies:
     texts, plan = conversation.texts, matter.plan
     matter.outcome, matter.title = "open", ""
@@ -152,14 +162,13 @@ def preview(conversation: Conversation, matter: Matter, lead: str = "", *more: O
         may_raise = urgency.may_raise(conversation.services, conversation.person.email)
         plan.urgent &= may_raise
         config, queue = conversation.services.config, queues.queue_of(matter)
-        ticket = texts(
+        text = texts(
             "intake.preview",
             subject=handing_off.subject_of(conversation, matter),
             queue=config.team_of(queue, conversation.language),
             urgency=texts("urgency.urgent" if plan.urgent else "urgency.normal"),
             words=words,
         )
-        text = f"{lead} {ticket}".strip()
         confirm = move_offer(texts, "confirm", lapses=True).model_copy(update={"style": "primary"})
         offers = [confirm, *more]
         if may_raise and not plan.urgent and not more:
@@ -168,7 +177,7 @@ def preview(conversation: Conversation, matter: Matter, lead: str = "", *more: O
             offers.append(move_offer(texts, "send_to_help_desk", lapses=True))
         to_hr = move_offer(texts, "send_to_hr")
         offers.append(to_hr.model_copy(update={"label": texts("choice.personal")}))
-    return [saying(text, *offers, drop_offer(texts), awaits=AT_PREVIEW)]
+    return [saying(f"{lead} {text}".strip(), *offers, drop_offer(texts), awaits=AT_PREVIEW)]
 
 
 def move_offer(texts: Texts, move: Move, *, lapses: bool = False) -> Offer:
@@ -187,7 +196,7 @@ def _before_filing(conversation: Conversation, matter: Matter) -> Replies:
     if consent := screenshots.offer(conversation, matter):
         return consent
     if awaits.stage == "preview":
-        return preview(conversation, matter, texts("intake.added"))
+        return preview(conversation, matter, "" if matter.personal else texts("intake.added"))
     if awaits.stage == "question":
         return [saying(texts("intake.file_added")), *_next_step(conversation, matter)]
     return conversation.ask_again(matter, "intake.file_added_before")

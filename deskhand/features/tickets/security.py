@@ -19,5 +19,7 @@ def report(conversation: Conversation, matter: Matter, request: Request) -> Repl
         advice = texts("security.first_aid", answer=found.answer.text)
         replies.append(answers.show(conversation, matter, found, advice))
     if conversation.desk.intent_of(RESET):
-        replies.append(saying(texts("security.reset"), conversation.offer_of(RESET, "reset")))
+        # An unlock would leave the password that somebody else may know.
+        reset = RESET.model_copy(update={"args": {"forgotten": "yes"}})
+        replies.append(saying(texts("security.reset"), conversation.offer_of(reset, "reset")))
     return replies
