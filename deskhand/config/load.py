@@ -33,6 +33,7 @@ _RETIRED_TEXTS = (
     *("tool.none_fits", "words.access_asking", "words.access_joins", "words.access_nouns"),
     *("words.access_verbs", "words.comment_leads"),
 )
+_OWN_MACHINES = ("service", "code_test")  # a company may replace any other shipped workflow
 
 
 def load(folder: Path, kb: Path | None = None) -> Config:
@@ -59,6 +60,8 @@ def assemble(settings: Mapping[str, Any], folder: Path | None = None) -> Config:
     services = _services_in(SHIPPED_SERVICES)
     if folder:
         workflows |= (own := _workflows_in(folder / "workflows"))
+        if taken := sorted(own.keys() & _OWN_MACHINES):
+            raise InputError(f"workflows/{taken[0]}.asl.json: the desk uses that name. Rename it.")
         services = {name: each for name, each in services.items() if name not in own}
         services |= _services_in(folder / "services")
         if (texts := folder / "texts.toml").exists():

@@ -47,6 +47,76 @@ CASES = {
         ],
         {"tickets": [{"holds": ["HS-207"]}]},
     ),
+    "a key that is none of theirs answers the agent": (
+        [
+            "the quote template won't open",
+            FILE,
+            {"agent": "Which quote number?", "on": "quote template"},
+            "QT-90412",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["QT-90412"]}]},
+    ),
+    "a draft outlives a request that comes in between": (
+        [
+            "the shared calendar shows everything an hour late",
+            "since monday. also add me to the social mailing list, I'm organising the quiz",
+            {"press": "confirm"},
+            {"press": "resume"},
+            FILE,
+        ],
+        {"tickets": [{"holds": ["hour late", "since monday"]}], "approvals": 1},
+    ),
+    "a last detail and the word to file it come in one message": (
+        [
+            "the franking machine says postage error E41 since yesterday",
+            "it's the one in the post room, go ahead and file it",
+        ],
+        {"tickets": [{"holds": ["E41", "post room"]}]},
+    ),
+    "a yes with an objection files nothing": (
+        [
+            "the franking machine says postage error E41 since yesterday",
+            "yes, but don't send anybody before lunch",
+        ],
+        {},
+    ),
+    "a question about a draft goes on its ticket": (
+        [
+            "the franking machine says postage error E41 since yesterday",
+            "could it be because we topped it up with 900 pounds?",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["E41", "900 pounds"]}]},
+    ),
+    "a yes may repeat the question": (
+        ["I need a docking station for my desk", "yes ask for it please"],
+        {"approvals": 1},
+    ),
+    "a yes for somebody else is no yes": (
+        ["I need Lucidchart to draw a floor plan", "yes, for him"],
+        {},
+    ),
+    "what a service cannot do is named, and can be filed": (
+        [
+            "please add me to the social mailing list and order two boxes of name badges",
+            {"press": ["later", "file", "confirm"], "under": 1},
+            FILE,
+        ],
+        {"tickets": [{"holds": ["name badges"]}]},
+    ),
+    "a day at a read-back moves its end": (
+        [
+            "I need Lucidchart for 3 days to draw a floor plan",
+            "hmm, {weekday+5} would be safer",
+            {"press": "confirm"},
+        ],
+        {"changes": [{"tool": "request_access", "timed": True}], "ends": {"Lucidchart": 5}},
+    ),
+    "being unable to work makes the draft urgent": (
+        ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
+        {"tickets": [{"holds": ["till"], "urgent": True}]},
+    ),
 }
 
 

@@ -59,7 +59,8 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
         return _cancellation(view, placed, stance)
     if intent.target == "update_ticket" and stance.kind in ("detail", *VERDICTS):
         return None
-    if intent.target == "get_ticket" and latest and awaits(latest) == "agent" and not said.asks:
+    looks = said.asks or any(matter.ticket in said.text.upper() for matter in view.ticketed)
+    if intent.target == "get_ticket" and latest and awaits(latest) == "agent" and not looks:
         return None  # an asset tag looks like a ticket's key
     if intent.target in _ON_A_TICKET:
         return _about_a_ticket(view, placed, stance)

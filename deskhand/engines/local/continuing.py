@@ -191,7 +191,6 @@ def _takes(matter: OpenMatter, stance: Stance, *, latest: bool) -> bool:
 
 
 def _leans(text: str) -> bool:
-    text = re.sub(r"\bIT\b", "support", text)
     opening = next((c.text for c in grammar.clauses(text) if grammar.content_words(c.text)), text)
     start = " ".join(opening.split()[:5])
     of_somebody = re.match(r"(?:\w+ )?(?:he|she|hes|shes|his|her)\b", start, re.I)

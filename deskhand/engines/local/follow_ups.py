@@ -50,7 +50,6 @@ def follow_up(menu: Menu, alone: Reading, history: Sequence[Exchange]) -> Readin
 
 def _leans_back(text: str) -> bool:
     """A question or an order with a pronoun, or nothing, in place of its topic."""
-    text = re.sub(r"\bIT\b", "support", text)
     opening = next((c.text for c in grammar.clauses(text) if not grammar.is_phrase(c.text)), "")
     if grammar.is_statement(opening):
         return False

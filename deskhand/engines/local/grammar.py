@@ -235,7 +235,11 @@ def refuses_something_named(text: str) -> bool:
 
 def points_back(text: str) -> bool:
     """Has a pronoun that stands for something said elsewhere, unlike "is it OK to ..."."""
-    return bool(_POINTER.search(_EMPTY_IT.sub("", _plain(text))))
+    return bool(_POINTER.search(_EMPTY_IT.sub("", _plain(_without_it_department(text)))))
+
+
+def _without_it_department(text: str) -> str:
+    return re.sub(r"\bIT\b", "support", text)
 
 
 def lacks_subject(text: str) -> bool:
@@ -246,7 +250,7 @@ def lacks_subject(text: str) -> bool:
 
 def lacks_topic(text: str) -> bool:
     """Nothing but a light verb or a measure: "how do I apply?", "how many days?"."""
-    return not content_words(_MEASURE.sub("", _plain(text)))
+    return not content_words(_MEASURE.sub("", _plain(_without_it_department(text))))
 
 
 def names_its_subject(text: str) -> bool:
