@@ -99,11 +99,12 @@ CASES = {
     ),
     "what a service cannot do is named, and can be filed": (
         [
-            "please add me to the social mailing list and order two boxes of name badges",
-            {"press": ["later", "file", "confirm"], "under": 1},
+            {"as": "manager@abc.example"},
+            "Erin Okafor's last day is {date+9}. I want her offboarded and her desk phone diverted",
+            {"press": "later"},
             FILE,
         ],
-        {"tickets": [{"holds": ["name badges"]}]},
+        {"tickets": [{"holds": ["Erin Okafor", "desk phone"], "subject": "phone"}]},
     ),
     "a day at a read-back moves its end": (
         [
