@@ -86,7 +86,7 @@ class Gate:
                 return Receipt(outcome="refused", text=str(refusal))
         if not has_proof(tool, context):
             return context.receipt("refused", "tool.no_proof")
-        change = tool.run(args, context)
+        change = tool.run(args, replace(context, begun=bool(earlier)))
         if isinstance(change, Receipt):
             return effects.nothing_to_change(context, change) if tool.writes else change
         assert tool.writes

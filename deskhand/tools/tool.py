@@ -58,6 +58,7 @@ class Context:
     case: Case | None
     model: Model
     concerning: Employee | None = None  # whom it is for, before there is a case
+    begun: bool = False  # an earlier try of this call had begun its change
 
     @property
     def subject(self) -> Employee:

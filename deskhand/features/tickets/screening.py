@@ -11,7 +11,6 @@ from deskhand.domain.errors import UnavailableError
 from deskhand.domain.outgoing import Advance, Call, Offer
 from deskhand.domain.receipts import Receipt
 from deskhand.runtime import remote
-from deskhand.tools import effects
 from deskhand.tools.tool import Context
 
 
@@ -20,7 +19,7 @@ def doubt(context: Context, queue: str, *texts: str) -> Receipt | None:
     invocation, case = context.invocation, context.case
     asker, log = invocation.asker, case.log if case else {}
     # A security report goes ahead at once, and a ticket that has been begun must be finished.
-    if queue in (HR, "security") or asker.privacy == "cleared" or effects.earlier(context):
+    if queue in (HR, "security") or asker.privacy == "cleared" or context.begun:
         return None
     later = [words for step, words in log.items() if step.startswith("words ")]
     written = [asker.text, *later] if asker.text else texts
