@@ -69,8 +69,8 @@ def bill(requests, model="claude-haiku-5-5", search="managed", sms=True, secrets
     scheduled = minutes * IDLE_TICK_SECONDS * sum(map(_gigabytes, ticked))
     scheduled += syncs * 5 * _gigabytes("sync")
     instances = len(ticked) if requests else 0  # each reads about two secrets every five minutes
-    reads = 2 * (used["dynamodb.GetItem"] + used["dynamodb.Query"] + ticks)  # up to 8 KB each
-    queue = used["sqs.SendMessage"] * 3 + 5 * minutes * 3  # five pollers, every 20 seconds
+    reads = 2 * (used["reads"] + ticks)  # up to 8 KB each
+    queue = used["invocations turn"] * 3 + 5 * minutes * 3  # five pollers, every 20 seconds
     logs = (used["log bytes"] + invocations * LOG_BYTES_PER_INVOCATION) / 1e9
     traces = used["invocations ingress"] + used["invocations turn"] + ticks
     fixed = {kind: n * USD[kind] for kind, n in counts["resources"].items() if kind in USD}

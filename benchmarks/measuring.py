@@ -76,18 +76,41 @@ def scratch_cache():
             yield Path(folder)
 
 
+def _units(operation, asked, sizes):
+    """DynamoDB bills a write by the started kilobyte of its item, and twice in a transaction."""
+    if operation == "BatchGetItem":
+        return {"reads": sum(len(table["Keys"]) for table in asked["RequestItems"].values())}
+    if operation in ("GetItem", "Query"):
+        return {"reads": 1}
+    parts = [part for action in asked.get("TransactItems", ()) for part in action.values()]
+    kilobytes = sum(_kilobytes(write, sizes) for write in parts or [asked])
+    return {"write units": kilobytes * (2 if parts else 1)}
+
+
+def _kilobytes(write, sizes):
+    """The larger of the item before and after, also where it is only checked or deleted."""
+    fields = write.get("Item") or write["Key"]
+    key = (fields["pk"]["S"], fields["sk"]["S"])
+    size = sum(len(f"{name}{v}".encode()) for name, of in fields.items() for v in of.values())
+    before = sizes.get(key, 0)
+    if "Item" in write:
+        sizes[key] = size
+    return max(before, size) // 1024 + 1
+
+
 @contextmanager
 def aws_calls():
     """Counts the functions' AWS calls, and the kilobytes that DynamoDB bills writes by."""
-    counts = Counter()
+    counts, sizes = Counter(), {}
 
     def count(event_name, request, **_):
         service, operation = event_name.split(".")[1:]
         body = request.body if isinstance(request.body, bytes) else b""
-        if running_function.get() and b"deskhand-sandbox" not in body:
+        local_only = b"deskhand-sandbox" in body or operation == "CreateStateMachine"
+        if running_function.get() and not local_only:
             counts[f"{service}.{operation}"] += 1
-            if operation in ("PutItem", "UpdateItem", "DeleteItem"):
-                counts["write units"] += len(body) // 1024 + 1
+            if service == "dynamodb":
+                counts.update(_units(operation, json.loads(body), sizes))
 
     services = ("dynamodb", "sqs", "stepfunctions", "s3", "secretsmanager")
     for service in services:

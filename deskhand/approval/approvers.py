@@ -16,6 +16,7 @@ from deskhand.runtime.environment import variable
 from deskhand.runtime.services import Services
 from deskhand.store.cases import Case
 from deskhand.store.outbox import note, send
+from deskhand.store.table import afterwards
 from deskhand.store.timers import Timers
 from deskhand.store.waits import Wait, wait_key
 
@@ -42,26 +43,31 @@ def ask(services: Services, step: Approve, case: Case, text: str) -> None:
     if not deciders:
         waits.tell(case, step.id, texts("approval.nobody"))
         return waits.resume(step.token, "unavailable")
-    wait = waits.open_wait(
-        services,
-        step,
-        case,
-        "approval",
-        text=text,
-        choices=("approve", "reject"),
-        deciders=deciders,
-        sensitive=step.sensitive,
-        fallback=step.fallback,
-    )
-    if wait.open:
-        _schedule(services, wait, "remind", wait.opened + policy.remind_every_hours * _HOUR)
-        _schedule(services, wait, "fall_back", wait.opened + policy.fallback_after_hours * _HOUR)
-        otherwise = "asked_fallback" if step.by == ("manager",) else "asked_instead"
-        names = texts("approval.or").join(deciders.values())
-        asked = texts(f"approval.{'asked' if named else otherwise}", name=names)
-        send(waits.copy_for(services, wait, case.asker.address, case.owner, text=asked))
-        for email in deciders:
-            _reach(services, wait, case, email, "first")
+
+    def store() -> None:
+        wait = waits.open_wait(
+            services,
+            step,
+            case,
+            "approval",
+            text=text,
+            choices=("approve", "reject"),
+            deciders=deciders,
+            sensitive=step.sensitive,
+            fallback=step.fallback,
+        )
+        if wait.open:
+            opened = wait.opened
+            _schedule(services, wait, "remind", opened + policy.remind_every_hours * _HOUR)
+            _schedule(services, wait, "fall_back", opened + policy.fallback_after_hours * _HOUR)
+            otherwise = "asked_fallback" if step.by == ("manager",) else "asked_instead"
+            names = texts("approval.or").join(deciders.values())
+            asked = texts(f"approval.{'asked' if named else otherwise}", name=names)
+            send(waits.copy_for(services, wait, case.asker.address, case.owner, text=asked))
+            for email in deciders:
+                _reach(services, wait, case, email, "first")
+
+    services.conclude(store)
     return None
 
 
@@ -108,10 +114,14 @@ def decide_as(
     if email not in wait.deciders or email == wait.owner:
         raise RefusedError(services.texts("wait.not_yours"))
     services.employee(email)
-    # Nobody repeats a click on a web page, so a timer finishes what a crash leaves half done.
-    _schedule(services, wait, "settle", time.time() + 30)
     outcome = "approved" if choice == "approve" else "rejected"
-    return waits.decide(services, wait.id, outcome, email, message, reason[:MAX_REASON])
+
+    def store() -> Wait:
+        # Nobody repeats a click on a web page, so a timer finishes what a crash leaves half done.
+        _schedule(services, wait, "settle", time.time() + 30)
+        return waits.decide(services, wait.id, outcome, email, message, reason[:MAX_REASON])
+
+    return services.table.together(store)
 
 
 def _fallback(services: Services, case: Case, *, allowed: bool) -> list[Employee]:
@@ -120,24 +130,35 @@ def _fallback(services: Services, case: Case, *, allowed: bool) -> list[Employee
 
 
 def _reach(services: Services, wait: Wait, case: Case, email: str, occasion: str) -> None:
-    texts = services.texts
+    """By mail, with a link that is stored first, and then in chat."""
+    texts, letter, secret = services.texts, f"{email} {occasion}", secrets.token_urlsafe(32)
     text = wait.text if occasion == "first" else texts("approval.reminder", text=wait.text)
-    mailed = _mail(services, wait, case, email, text, occasion)
-    address = services.outbox.address_of(email, case.asker.address)
-    theirs = texts.in_language(wait.language)
-    missed = theirs("approval.by_mail" if mailed else "approval.missed", name=wait.deciders[email])
-    tell_requester = note(f"{wait.id}:unreachable:{email}", case.asker.address, case.owner, missed)
-    buttons = waits.copy_for(services, wait, address, email, about=occasion, text=text)
-    send(buttons.model_copy(update={"if_unreachable": tell_requester}))
+    if to_mail := services.connectors.mail and letter not in wait.mailed:
+        waits.change(services, wait.id, lambda wait: wait.links.update({digest(secret): email}))
+
+    def in_chat(*, mailed: bool) -> None:
+        if mailed:
+            waits.change(services, wait.id, lambda wait: wait.mailed.add(letter))
+        near, theirs = case.asker.address, texts.in_language(wait.language)
+        key = "approval.by_mail" if mailed else "approval.missed"
+        missed = theirs(key, name=wait.deciders[email])
+        tell_requester = note(f"{wait.id}:unreachable:{email}", near, case.owner, missed)
+        address = services.outbox.address_of(email, near)
+        buttons = waits.copy_for(services, wait, address, email, about=occasion, text=text)
+        send(buttons.model_copy(update={"if_unreachable": tell_requester}))
+
+    def deliver() -> None:
+        mailed = (
+            _mail(services, wait, case, email, text, secret) if to_mail else letter in wait.mailed
+        )
+        services.table.together(lambda: in_chat(mailed=mailed))
+
+    afterwards(deliver)
 
 
-def _mail(services: Services, wait: Wait, case: Case, email: str, text: str, occasion: str) -> bool:
-    mail, texts, secret = services.connectors.mail, services.texts, secrets.token_urlsafe(32)
-    if not mail:
-        return False
-    if (letter := f"{email} {occasion}") in wait.mailed:
-        return True
-    waits.change(services, wait.id, lambda wait: wait.links.update({digest(secret): email}))
+def _mail(services: Services, wait: Wait, case: Case, email: str, text: str, secret: str) -> bool:
+    mail, texts = services.connectors.mail, services.texts
+    assert mail
     link = f"{variable('DESKHAND_PUBLIC_URL')}/approve/{wait.id}.{secret}"
     subject = texts("approval.subject", name=case.asker.person.name)
     try:
@@ -145,7 +166,6 @@ def _mail(services: Services, wait: Wait, case: Case, email: str, text: str, occ
     except DeskhandError as error:
         events.emit("MAIL_FAILED", wait=wait.id, error=type(error).__name__)
         return False
-    waits.change(services, wait.id, lambda wait: wait.mailed.add(letter))
     return True
 
 

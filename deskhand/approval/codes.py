@@ -12,7 +12,7 @@ from deskhand.domain.steps import Verify
 from deskhand.runtime import events
 from deskhand.runtime.secrets import CODE_KEY, reveal
 from deskhand.runtime.services import Services
-from deskhand.store.cases import Case
+from deskhand.store.cases import Case, case_key
 from deskhand.store.outbox import send
 from deskhand.store.table import Key, Record, in_seconds
 from deskhand.store.waits import Wait, wait_key
@@ -26,21 +26,29 @@ class Attempts(Record):
     tried: list[str] = []  # the messages that were checked
     sends: dict[str, float] = {}  # what caused each, and when
     wait: str = ""
+    case: str = ""  # that wait's
 
 
 def verify(services: Services, step: Verify, case: Case) -> None:
     if case.rehearsal:
         waits.tell(case, step.id, services.texts("dry_run.code"))
         return waits.resume(step.token, "verified")
-    wait = waits.open_wait(services, step, case, "code", text="", choices=(RESEND, waits.WITHDRAW))
-    if wait.open and (problem := _send_code(services, wait, case, step.id)):
+
+    def store() -> tuple[Wait, str]:
+        choices = (RESEND, waits.WITHDRAW)
+        wait = waits.open_wait(services, step, case, "code", text="", choices=choices)
+        return wait, _count_send(services, wait, case, step.id) if wait.open else ""
+
+    wait, problem = services.conclude(store)
+    if wait.open and (problem := problem or _send_code(services, wait, case, step.id)):
         waits.tell(case, step.id, problem)
         waits.decide(services, wait.id, "unavailable", "", step.id)
     return None
 
 
 def resend(services: Services, wait: Wait, press: str) -> str:
-    return _send_code(services, wait, services.cases.get(wait.case), press)
+    case = services.cases.get(wait.case)
+    return _count_send(services, wait, case, press) or _send_code(services, wait, case, press)
 
 
 def check(services: Services, entered: CheckCode) -> str:
@@ -54,7 +62,7 @@ def check(services: Services, entered: CheckCode) -> str:
     if time.time() > wait.code_expires:
         return texts("code.expired")
 
-    # The attempt is taken before the comparison, so that parallel guesses cannot share one.
+    # No verdict counts unless its attempt is stored, so parallel guesses cannot share one.
     def take(attempts: Attempts) -> None:
         if entered.id not in attempts.tried and len(attempts.tried) < limit:
             attempts.tried.append(entered.id)
@@ -82,8 +90,10 @@ def unsealed(services: Services, message: Unseal) -> str:
 
 
 def _latest_wait(services: Services, email: str) -> Wait | None:
-    attempts = services.table.get(Attempts, _key(email))
-    return services.table.get(Wait, wait_key(attempts.wait)) if attempts else None
+    if not (attempts := services.table.get(Attempts, _key(email))):
+        return None
+    services.table.read_unseen(wait_key(attempts.wait), case_key(attempts.case))
+    return services.table.get(Wait, wait_key(attempts.wait))
 
 
 def _conclude(services: Services, wait: Wait, outcome: str, entered: CheckCode) -> str:
@@ -95,23 +105,28 @@ def _conclude(services: Services, wait: Wait, outcome: str, entered: CheckCode) 
     return services.texts(f"code.{outcome}")
 
 
-def _send_code(services: Services, wait: Wait, case: Case, cause: str) -> str:
-    """Returns what stood in the way, or nothing."""
+def _count_send(services: Services, wait: Wait, case: Case, cause: str) -> str:
+    """Returns the limit that stands in the way, or nothing."""
     texts, policy, now = services.texts, services.config.policy.recovery, time.time()
-    directory, sms = services.connectors.directory, services.connectors.sms
-    assert directory and sms  # a workflow that verifies is absent without them
 
     def count(attempts: Attempts) -> None:
-        attempts.wait = wait.id
+        attempts.wait, attempts.case = wait.id, case.id
         attempts.sends = {k: at for k, at in attempts.sends.items() if now - at < _HOUR}
         if len(attempts.sends) < policy.sends and len(attempts.tried) < policy.attempts:
             attempts.sends.setdefault(cause, now)
 
+    services.table.expect_none(_key(case.owner))
     attempts = _change(services, case.owner, count)
     if len(attempts.tried) >= policy.attempts:
         return texts("code.locked")
-    if cause not in attempts.sends:
-        return texts("code.too_many_sends")
+    return "" if cause in attempts.sends else texts("code.too_many_sends")
+
+
+def _send_code(services: Services, wait: Wait, case: Case, cause: str) -> str:
+    """Returns what stood in the way, or nothing."""
+    texts, policy = services.texts, services.config.policy.recovery
+    directory, sms = services.connectors.directory, services.connectors.sms
+    assert directory and sms  # a workflow that verifies is absent without them
     minutes, sent = f"{policy.code_minutes:g}", wait.code_sent
     try:
         recovery = directory.recovery(case.asker.person)
@@ -132,8 +147,11 @@ def _send_code(services: Services, wait: Wait, case: Case, cause: str) -> str:
         wait.code_sent = sent
         wait.text = texts(key, ending=(phone or "")[-2:], minutes=minutes)
 
-    wait = waits.change(services, wait.id, record)
-    send(waits.copy_for(services, wait, case.asker.address, case.owner, about=cause))
+    def prompt() -> None:
+        recorded = waits.change(services, wait.id, record)
+        send(waits.copy_for(services, recorded, case.asker.address, case.owner, about=cause))
+
+    services.table.together(prompt)
     return ""
 
 

@@ -1,10 +1,12 @@
 """What people do about a wait from a conversation."""
 
+from functools import partial
+
 from deskhand.approval import approvers, codes, waits
 from deskhand.config.texts import quoted
 from deskhand.domain.calls import CheckCode, Decide, Rejoin, Unseal
 from deskhand.runtime.services import Services
-from deskhand.store.cases import Case
+from deskhand.store.cases import Case, case_key
 from deskhand.store.outbox import send
 from deskhand.store.waits import Wait, wait_key
 
@@ -15,7 +17,7 @@ def handle(services: Services, operation: Decide | CheckCode | Unseal | Rejoin) 
         case Decide():
             return _decide(services, operation)
         case CheckCode():
-            return codes.check(services, operation)
+            return services.conclude(lambda: codes.check(services, operation))
         case Unseal():
             return codes.unsealed(services, operation)
         case Rejoin():
@@ -24,6 +26,8 @@ def handle(services: Services, operation: Decide | CheckCode | Unseal | Rejoin) 
 
 def _decide(services: Services, press: Decide) -> str:
     texts = services.texts
+    if press.case:
+        services.table.read_ahead(wait_key(press.wait), case_key(press.case))
     wait = services.table.get(Wait, wait_key(press.wait))
     if not wait:
         return texts("wait.forgotten")
@@ -42,7 +46,8 @@ def _decide(services: Services, press: Decide) -> str:
         wait = approvers.decide_as(services, wait, press.email, press.choice, press.id)
     elif wait.kind != "code":
         outcome = waits.OUTCOMES[press.choice] if wait.kind == "consent" else press.choice
-        wait = waits.decide(services, wait.id, outcome, press.email, press.id)
+        decide = partial(waits.decide, services, wait.id, outcome, press.email, press.id)
+        wait = services.conclude(decide)
     elif wait.open:
         return codes.resend(services, wait, press.id)
     if wait.decided_with != press.id:

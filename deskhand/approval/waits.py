@@ -1,9 +1,13 @@
-"""Opening a wait, showing it, and settling it once somebody has decided."""
+"""Opening a wait, showing it, and settling it once somebody has decided.
+
+What writes here can run inside a caller's `Table.together`, and then shares its one call.
+"""
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from deskhand.config.texts import Texts, quoted
@@ -16,7 +20,8 @@ from deskhand.domain.steps import WaitStep
 from deskhand.runtime import aws, events
 from deskhand.runtime.services import Services
 from deskhand.store.cases import Case
-from deskhand.store.outbox import note, send
+from deskhand.store.outbox import note, note_id, send
+from deskhand.store.table import afterwards
 from deskhand.store.waits import Wait, enlist, wait_key
 
 WITHDRAW = "withdraw"
@@ -45,23 +50,26 @@ def open_wait(
         owner=person.email,
         expires=services.kept_until + step.timeout,
     )
-    wait = services.table.first(wait_key(step.id), blank)
-    if step.token not in wait.tokens:
-        wait = change(services, step.id, lambda wait: wait.tokens.add(step.token))
-    enlist(services.table, wait)
-    if wait.outcome:  # a repeat, which must leave any later wait alone
-        settle(services, wait)
-        return wait
-    if case.wait and case.wait != wait.id:
-        close(services, case.wait, "expired")
 
     def make_latest(latest: Case) -> None:
         if latest.wait == case.wait:
             latest.wait = step.id
 
-    services.cases.change(case.id, make_latest)
-    events.emit("APPROVAL_REQUEST", kind=kind, wait=wait.id, workflow=case.name)
-    return wait
+    def store() -> Wait:
+        wait = services.table.first(wait_key(step.id), blank)
+        if step.token not in wait.tokens:
+            wait = change(services, step.id, lambda wait: wait.tokens.add(step.token))
+        if wait.outcome:  # a repeat, which must leave any later wait alone
+            settle(services, wait)
+            return wait
+        enlist(services.table, wait)
+        if case.unsettled_wait not in ("", wait.id):
+            close(services, case.wait, "expired")
+        services.cases.change(case.id, make_latest)
+        events.emit("APPROVAL_REQUEST", kind=kind, wait=wait.id, workflow=case.name)
+        return wait
+
+    return services.table.together(store)
 
 
 def change(services: Services, wait_id: str, edit: Callable[[Wait], object]) -> Wait:
@@ -76,6 +84,7 @@ def copy_for(
     """A note with the wait's buttons. The copy is recorded, so that it can show the outcome."""
 
     def record(wait: Wait) -> None:
+        wait.notes[note_id(f"{wait.id}:{about}", address)] = address.key
         if (address.key, email) not in [(place.key, reader) for place, reader in wait.copies]:
             wait.copies.append((address, email))
 
@@ -89,6 +98,7 @@ def copy_for(
     )
     asking = AwaitsWorkflow(
         wait=wait.id,
+        case=wait.case,
         kind=wait.kind,
         workflow=wait.workflow,
         question=wait.question,
@@ -110,10 +120,18 @@ def decide(
             wait.outcome, wait.decided_by, wait.decided_with = outcome, by, message
             wait.decided_at, wait.reason = time.time(), reason
 
-    wait = change(services, wait_id, record)
-    if wait.outcome and not wait.resumed:
-        settle(services, wait)
-    return wait
+    def store() -> Wait:
+        before = services.table.get(Wait, wait_key(wait_id))
+        wait = change(services, wait_id, record)
+        if won := wait != before:
+            fields = {"kind": wait.kind, "wait": wait.id, "outcome": wait.outcome}
+            events.emit("WAIT_DECIDED", **fields, seconds=round(wait.decided_at - wait.opened))
+        if wait.outcome and not wait.resumed and services.cases.find(wait.case):
+            # Only an approval has timers that would come back, and settle it a second time.
+            settle(services, wait, mark=wait.kind == "approval" or not won)
+        return wait
+
+    return services.table.together(store)
 
 
 def close(services: Services, wait_id: str, outcome: str) -> None:
@@ -126,28 +144,31 @@ def close(services: Services, wait_id: str, outcome: str) -> None:
     wait = change(services, wait_id, record)
     enlist(services.table, wait)
     if wait.outcome == outcome:
-        _replace_buttons(services, wait)
+        send(*_outcomes(services, wait))
 
 
-def settle(services: Services, wait: Wait) -> None:
-    """Carry a recorded decision to the case, every copy and the workflow. Safe to repeat."""
-    case = services.cases.change(wait.case, lambda case: _record(services, wait, case))
-    enlist(services.table, wait)
-    _replace_buttons(services, wait)
-    if wait.kind == "approval" and wait.outcome in ("approved", "rejected"):
-        title = case.title(services.config)
-        texts = services.texts.in_language(wait.language)
-        text = texts(f"approval.{wait.outcome}", approver=_decider(wait), title=title)
-        reason = f"\n{quoted(wait.reason)}" if wait.reason else ""
-        tell(case, f"{wait.id}:decided", text + reason)
-    if wait.outcome == "withdrawn":
-        services.cases.stop(services.cases.end(case.id, "withdrawn"))
-    else:
-        for token in wait.tokens:  # tries can arrive in any order, and only one token is live
-            resume(token, wait.outcome)
-    change(services, wait.id, lambda wait: setattr(wait, "resumed", True))
-    waited = round(wait.decided_at - wait.opened)
-    events.emit("WAIT_DECIDED", kind=wait.kind, wait=wait.id, outcome=wait.outcome, seconds=waited)
+def settle(services: Services, wait: Wait, *, mark: bool = True) -> None:
+    """Carry a recorded decision to the case, every copy and the workflow. Safe to repeat.
+
+    `mark` costs a write, which spares any later repeat.
+    """
+
+    def store() -> None:
+        case = services.cases.change(wait.case, lambda case: _record(services, wait, case))
+        enlist(services.table, wait)
+        send(*_outcomes(services, wait), *_verdict(services, wait, case))
+        afterwards(pass_on)
+
+    def pass_on() -> None:
+        if wait.outcome == "withdrawn":
+            services.cases.stop(services.cases.end(wait.case, "withdrawn"))
+        else:
+            for token in wait.tokens:  # tries can arrive in any order, and only one token is live
+                resume(token, wait.outcome)
+        if mark:
+            services.conclude(partial(change, services, wait.id, _note_resumed))
+
+    services.table.together(store)
 
 
 def resume(token: str, outcome: str) -> None:
@@ -167,7 +188,23 @@ def what_became_of(services: Services, wait: Wait) -> str:
 
 
 def tell(case: Case, about: str, what: Outgoing | str) -> None:
-    send(note(about, case.asker.address, case.owner, what, matter=case.asker.matter))
+    send(_to_requester(case, about, what))
+
+
+def _to_requester(case: Case, about: str, what: Outgoing | str) -> Note:
+    return note(about, case.asker.address, case.owner, what, matter=case.asker.matter)
+
+
+def _note_resumed(wait: Wait) -> None:
+    wait.resumed = True
+
+
+def _verdict(services: Services, wait: Wait, case: Case) -> Iterator[Note]:
+    if wait.kind == "approval" and wait.outcome in ("approved", "rejected"):
+        texts, title = services.texts.in_language(wait.language), case.title(services.config)
+        text = texts(f"approval.{wait.outcome}", approver=_decider(wait), title=title)
+        reason = f"\n{quoted(wait.reason)}" if wait.reason else ""
+        yield _to_requester(case, f"{wait.id}:decided", text + reason)
 
 
 def _label(texts: Texts, wait: Wait, choice: str) -> str:
@@ -198,9 +235,16 @@ def _record(services: Services, wait: Wait, case: Case) -> None:
             case.approvers.append(case.approved_by)
 
 
-def _replace_buttons(services: Services, wait: Wait) -> None:
+def _outcomes(services: Services, wait: Wait) -> Iterator[Settled]:
+    """What replaces the buttons of each copy."""
     for address, email in wait.copies:
         reader = services.speaking(wait.language if email == wait.owner else "")
-        outcome = what_became_of(reader, wait)
-        about = digest(wait.id, "settled", address.key)
-        send(Settled(id=about, address=address, email=email, wait=wait.id, outcome=outcome))
+        yield Settled(
+            id=digest(wait.id, "settled", address.key),
+            address=address,
+            email=email,
+            wait=wait.id,
+            outcome=what_became_of(reader, wait),
+            matter=wait.matter if email == wait.owner else "",
+            asked_in=tuple(sent for sent, to in wait.notes.items() if to == address.key),
+        )

@@ -15,7 +15,9 @@ from deskhand.config.schema import Config
 from deskhand.runtime import secrets
 
 _EVERY_PORT = tuple(ConnectorSettings.model_fields)
-_READ_WRITE = ("GetItem", "PutItem", "UpdateItem", "Query", "DeleteItem")
+# A transaction has no permission of its own. It needs that of each of its parts.
+_READ_PUT = ("GetItem", "BatchGetItem", "Query", "PutItem", "ConditionCheckItem")
+_READ_WRITE = (*_READ_PUT, "UpdateItem", "DeleteItem")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ NEEDS = {
     "links": Needs(ports=("directory", "mail", "sms"), resumes_workflows=True),
     "rag": Needs(
         sections=("model",),
-        table=("GetItem", "PutItem", "UpdateItem", "Query"),
+        table=(*_READ_PUT, "UpdateItem"),
         reads=("models/", "index/", LEARNED_PREFIX),
         enqueues=False,
     ),
@@ -72,7 +74,7 @@ NEEDS = {
     ),
     "report": Needs(
         ports=("tickets", "incidents", "mail"),
-        table=("GetItem", "PutItem", "DeleteItem", "Query", "BatchGetItem"),
+        table=(*_READ_PUT, "DeleteItem"),
         reads=("models/", "index/"),
         enqueues=False,
     ),

@@ -54,6 +54,7 @@ class AwaitsWorkflow(Frozen):
 
     kind: WaitKind
     wait: str
+    case: str = ""
     workflow: str
     question: str = ""
     deadline: float

@@ -187,6 +187,7 @@ class Decide(ApprovalOperation[str]):
     wait: str
     choice: str  # empty: only their words are noted
     words: str = ""
+    case: str = ""  # probably the wait's, so that both are read in one call
 
 
 class CheckCode(ApprovalOperation[str]):

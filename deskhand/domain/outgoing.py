@@ -189,6 +189,9 @@ class Settled(Queued):
     kind: Literal["settled"] = "settled"
     wait: str
     outcome: str  # shown in place of the buttons
+    # Where the turn will probably look, so that it reads everything in one call.
+    matter: str = ""
+    asked_in: tuple[str, ...] = ()
 
 
 class Forwarded(Queued):

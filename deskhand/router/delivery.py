@@ -82,7 +82,10 @@ def redirect(desk: Desk, item: Queued) -> None:
     if isinstance(item, Note) and address.channel == "web":
         mailed(desk, item)  # web chat cannot notify, and a team's mailbox never signs in
     # The queue would take the same id for a duplicate of the item in hand.
-    return send(item.model_copy(update={"id": f"{item.id}d", "address": address}))
+    moved: dict[str, object] = {"id": f"{item.id}d", "address": address}
+    if isinstance(item, Settled):
+        moved["asked_in"] = tuple(f"{earlier}d" for earlier in item.asked_in)
+    return send(item.model_copy(update=moved))
 
 
 def undeliverable(desk: Desk, item: object) -> None:

@@ -13,6 +13,7 @@ _LISTED = 5
 
 def decide(conversation: Conversation, wait: str, choice: str, words: str = "") -> Replies:
     """With no choice, only their words are added to the case."""
+    matter = conversation.matters.awaiting(wait)
     operation = Decide(
         id=conversation.turn_id,
         email=conversation.person.email,
@@ -21,9 +22,10 @@ def decide(conversation: Conversation, wait: str, choice: str, words: str = "") 
         wait=wait,
         choice=choice,
         words=words,
+        case=matter.wait.case if matter and matter.wait else "",
     )
     text = remote.call(operation)
-    if choice not in ("", "resend") and (matter := conversation.matters.awaiting(wait)):
+    if choice not in ("", "resend") and matter:
         theirs = matter.wait and matter.wait.own
         if matter.wait and matter.wait.question == "platform" and choice != "withdraw":
             matter.platform = choice

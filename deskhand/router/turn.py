@@ -10,13 +10,17 @@ from deskhand.router.conversation import Conversation, Replies
 from deskhand.router.desk import Desk
 from deskhand.router.matters import Matters
 from deskhand.runtime import events
+from deskhand.runtime.services import Services
 from deskhand.runtime.topology import MAX_RECEIVES
+from deskhand.store import ledger
 from deskhand.store.outbox import PERSON
+from deskhand.store.table import Key
 from deskhand.store.threads import Thread, Turn, thread_key, turn_key
 
 type Item = Said | Pressed | Note | Settled | Forwarded | Pause
 
 ATTEMPTS = 3  # to work out a reply; after these the person is told that we could not
+_READ_AHEAD = 10  # of a wait's posts, which grow with each reminder
 
 
 def take(desk: Desk, item: Item, attempt: int = 1) -> None:
@@ -32,6 +36,7 @@ def _take(desk: Desk, item: Item, attempt: int) -> None:
     if isinstance(item, Queued) and PERSON in item.address.route:
         return delivery.redirect(desk, item)
     table = desk.services.table
+    table.read_ahead(turn_key(item.id), thread_key(item.address), *_also_read(item))
     turn = table.get(Turn, turn_key(item.id)) or _new_turn(desk, item)
     if turn.done_at:
         return None
@@ -41,28 +46,41 @@ def _take(desk: Desk, item: Item, attempt: int) -> None:
     if not turn.composed:
         _compose(desk, item, turn, thread, attempt)
         turn.composed = True
-        if isinstance(item, Said | Pressed | Forwarded | Pause):
+        if turn.deliveries and isinstance(item, Said | Pressed | Forwarded | Pause):
             table.put(turn_key(turn.id), turn)
     try:
         delivery.deliver(desk, turn)
     except RefusedError:
         delivery.undeliverable(desk, item)
         turn.deliveries = [done for done in turn.deliveries if done.post_ids]
-    if thread.last_turn != turn.id:
+    return _finish(desk.services, item, thread, turn)
+
+
+def _also_read(item: Item) -> tuple[Key, ...]:
+    """What its turn is likely to need, besides the conversation."""
+    if isinstance(item, Note):
+        return ledger.keys_of(item.outgoing.matter)
+    if isinstance(item, Settled):
+        return (*ledger.keys_of(item.matter), *map(turn_key, item.asked_in[:_READ_AHEAD]))
+    return ()
+
+
+def _finish(services: Services, item: Item, thread: Thread, turn: Turn) -> None:
+    table, expires, changed = services.table, services.kept_until, []
+    if thread.last_turn != turn.id:  # 0.1 stored the thread first, and could die in between
         arrived = isinstance(item, Said) and bool(item.attachments)
         thread.loose_files = (thread.loose_files or arrived) and not turn.matters
-        _remember(desk, thread, turn)
-    turn.done_at, turn.matters = time.time(), []
-    return table.put(turn_key(turn.id), turn)
-
-
-def _remember(desk: Desk, thread: Thread, turn: Turn) -> None:
-    table, expires = desk.services.table, desk.services.kept_until
-    for matter in thread.remember(turn):
-        if matter.words:
-            desk.services.ledger.keep(matter, turn, thread.owner, expires)
+        changed = [matter for matter in thread.remember(turn) if matter.words]
     thread.expires = expires
-    table.put(thread_key(turn.address), thread)
+    done = turn.model_copy(update={"done_at": time.time(), "matters": []})
+
+    def store() -> None:
+        for matter in changed:
+            services.ledger.keep(matter, turn, thread.owner, expires)
+        table.put(thread_key(turn.address), thread)
+        table.put(turn_key(turn.id), done)
+
+    services.conclude(store)
 
 
 def _abandon(desk: Desk, item: Item) -> None:

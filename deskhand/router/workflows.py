@@ -12,6 +12,8 @@ from deskhand.features.recovery.requests import RESET
 from deskhand.features.tickets import intake
 from deskhand.router.conversation import Conversation, Replies
 from deskhand.runtime import events, remote
+from deskhand.store.cases import running_key
+from deskhand.store.stops import stop_key
 from deskhand.text.phrases import gist, named_in
 
 
@@ -20,8 +22,9 @@ def with_first_aid(conversation: Conversation, requests: list[Request]) -> list[
     fixes = [request for request in requests if request.route in ("action", "workflow")]
 
     def quick(request: Request) -> Request:
-        workflow = _startable(conversation, request) if request.route == "workflow" else None
-        if len(fixes) < 2 or not workflow or not workflow.first_aid:
+        among_others = request.route == "workflow" and len(fixes) > 1
+        workflow = _startable(conversation, request) if among_others else None
+        if not workflow or not workflow.first_aid:
             return request
         service = request.service or workflow.service
         update = {"route": "action", "target": workflow.first_aid, "args": {}, "service": service}
@@ -34,19 +37,22 @@ def start(
     conversation: Conversation, matter: Matter, request: Request, *, pressed: bool
 ) -> Replies:
     services, texts = conversation.services, conversation.texts
-    if not (workflow := _startable(conversation, request)):
+    asker, workflow = conversation.asker(matter), conversation.desk.workflows.get(request.target)
+    by_words = workflow and workflow.join == "same_words"
+    subject = digest(*sorted(gist(asker.text, texts) if by_words else ()))
+    running = running_key(asker.person.email, request.target, subject)
+    services.table.read_ahead(stop_key(request.target), running)
+    if not workflow or services.is_stopped(workflow.name):
         return [saying(texts("tool.stopped"), conversation.person_offer)]
     harmless = workflow.diagnoses and conversation.desk.sandboxed
     clear = request.sure and not _may_be_another_account(conversation, matter, workflow)
     if not (pressed or harmless or clear):
         return _read_back(conversation, matter, request, workflow)
-    asker = conversation.asker(matter)
-    words = sorted(gist(asker.text, texts)) if workflow.join == "same_words" else []
     case, joined = services.cases.start(
         conversation.turn_id,
         workflow.name,
         asker,
-        subject=digest(*words),
+        subject=subject,
         values=_already_said(conversation, request),
     )
     matter.route, matter.target = "workflow", workflow.name

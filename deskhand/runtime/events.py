@@ -28,11 +28,14 @@ class Scope:
     deadline: float = float("inf")  # epoch seconds
     model_down: bool = False  # it has failed this request, which is spared a second wait
     events: list[Event] = field(default_factory=list)
+    traced: int = 0  # how many of them are in the table
     # The table's items as they were last read or written here, by table and key.
     items: dict[tuple[str, str, str], Any] = field(default_factory=dict, repr=False)
+    read_ahead: set[tuple[str, str, str]] = field(default_factory=set)  # those not yet asked for
 
 
 _scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
+_held: ContextVar[list[Event] | None] = ContextVar("held", default=None)
 
 
 def current() -> Scope:
@@ -55,11 +58,34 @@ def seconds_left() -> float:
 def emit(name: str, /, **fields: Any) -> None:
     scope = current()
     details = {"request_id": scope.request_id, "conversation": scope.conversation, **fields}
-    logger.info(name, extra={"event": details})
-    event = {**details, "name": name, "at": time.time()}
-    scope.events.append(event)
-    for listener in listeners:
-        listener(event)
+    publish([{**details, "name": name, "at": time.time()}])
+
+
+def publish(happened: Iterable[Event]) -> None:
+    for event in happened:
+        if (waiting := _held.get()) is not None:
+            waiting.append(event)
+            continue
+        details = {key: value for key, value in event.items() if key not in ("name", "at")}
+        logger.info(event["name"], extra={"event": details})
+        current().events.append(event)
+        for listener in listeners:
+            listener(event)
+
+
+@contextmanager
+def held() -> Iterator[list[Event]]:
+    """Gathers the events of work that may not count. The caller publishes them if it does."""
+    token = _held.set(happened := list[Event]())
+    try:
+        yield happened
+    finally:
+        _held.reset(token)
+
+
+def untraced() -> list[Event]:
+    scope = current()
+    return [*scope.events[scope.traced :], *(_held.get() or ())]
 
 
 def failure(name: str, error: Exception, **fields: Any) -> None:

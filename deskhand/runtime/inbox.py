@@ -2,9 +2,11 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from itertools import islice
+from itertools import batched, islice
+
+from botocore.exceptions import ClientError
 
 from deskhand.domain.inbound import Address, Attachment, Pressed, Said, digest
 from deskhand.runtime import aws, secrets
@@ -14,6 +16,7 @@ from deskhand.text.redaction import redact
 
 MAX_MESSAGE_CHARACTERS = 8_000
 MAX_ATTACHMENTS = 10
+_IN_ONE_CALL = 10  # SQS's limit
 _MAX_INPUTS = 13
 _MAX_INPUT_CHARACTERS = 2_100  # just over what a field takes, so that it can say so
 
@@ -74,11 +77,26 @@ def accept_press(
 
 
 def enqueue(address: Address, unique_id: str, body: dict[str, object]) -> None:
+    message = _message(address, unique_id, body)
+    aws.client("sqs").send_message(QueueUrl=variable("DESKHAND_QUEUE_URL"), **message)
+
+
+def enqueue_all(items: Iterable[tuple[Address, str, dict[str, object]]]) -> None:
+    for batch in batched(items, _IN_ONE_CALL):
+        if len(batch) == 1:
+            enqueue(*batch[0])
+            continue
+        entries = [{"Id": str(number), **_message(*item)} for number, item in enumerate(batch)]
+        sqs, url = aws.client("sqs"), variable("DESKHAND_QUEUE_URL")
+        if failed := sqs.send_message_batch(QueueUrl=url, Entries=entries).get("Failed"):
+            raise ClientError({"Error": {"Code": failed[0]["Code"]}}, "SendMessageBatch")
+
+
+def _message(address: Address, unique_id: str, body: dict[str, object]) -> dict[str, str]:
     # Half of a surrogate pair, as in a cut-off file name, would make the item unreadable.
     body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
-    aws.client("sqs").send_message(
-        QueueUrl=variable("DESKHAND_QUEUE_URL"),
-        MessageGroupId=address.key,
-        MessageDeduplicationId=unique_id,
-        MessageBody=json.dumps(body),  # ASCII only: SQS rejects most control characters
-    )
+    return {
+        "MessageGroupId": address.key,
+        "MessageDeduplicationId": unique_id,
+        "MessageBody": json.dumps(body),  # ASCII only: SQS rejects most control characters
+    }

@@ -12,7 +12,6 @@ from botocore.exceptions import BotoCoreError, ClientError
 from deskhand.domain.calls import Operation, RunChecks
 from deskhand.runtime import environment, events, remote, wiring
 from deskhand.runtime.tracing import traced
-from deskhand.store import trace
 from deskhand.store.cases import Case
 
 type Handler = Callable[[dict[str, Any], LambdaContext], Any]
@@ -55,12 +54,12 @@ def serving(context: LambdaContext, asked: Operation[Any]) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def stepping(context: LambdaContext, case: Case, state: str = "") -> Iterator[None]:
-    with running(context, case.request_id, case.asker.address.key):
-        if state:
-            events.emit("WORKFLOW_STATE_CHANGE", workflow=case.name, case=case.id, state=state)
-        yield
+def take_up(case: Case, state: str = "") -> None:
+    """From here on, the invocation works for the request that began this case."""
+    scope = events.current()
+    scope.request_id, scope.conversation = case.request_id, case.asker.address.key
+    if state:
+        events.emit("WORKFLOW_STATE_CHANGE", workflow=case.name, case=case.id, state=state)
 
 
 def answers_checks(part: str) -> Callable[[Handler], Handler]:
@@ -86,7 +85,8 @@ def _record(scope: events.Scope) -> None:
         _send_metrics(scope)
     wired = wiring.current()
     try:
-        trace.keep(wired.table, scope, wired.services.kept_until)
+        with events.scoped(scope):
+            wired.services.conclude(lambda: None)
     except (BotoCoreError, ClientError) as error:  # the logs still have every event
         events.failure("TRACE_LOST", error)
 

@@ -1,6 +1,6 @@
 """What every function's logic is handed. Only `wiring` builds it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from deskhand.config.schema import Config
@@ -9,7 +9,7 @@ from deskhand.domain.errors import DeskhandError, RefusedError, UnavailableError
 from deskhand.domain.people import Employee
 from deskhand.ports.connectors import Api, Connectors
 from deskhand.runtime import events
-from deskhand.store import admin_log
+from deskhand.store import admin_log, trace
 from deskhand.store.cases import Cases
 from deskhand.store.corrections import Corrections
 from deskhand.store.ledger import Ledger
@@ -55,6 +55,10 @@ class Services:
     def kept_until(self) -> int:
         """When something from a conversation, stored now, expires."""
         return in_seconds(self.config.retention.conversation_days * DAY)
+
+    def conclude[T](self, work: Callable[[], T]) -> T:
+        """As `Table.together`, for an invocation's last writes: its trace goes with them."""
+        return trace.keep(self.table, self.kept_until, along_with=work)
 
     def is_stopped(self, name: str) -> bool:
         """A tool, a service, a workflow or "knowledge": in the config, or by an administrator."""

@@ -142,6 +142,7 @@ class LocalStack:
             "after-call.sfn.StartExecution": self._note_execution,
             "after-call.sfn": self._note_callback,
             "after-call.sqs.SendMessage": lambda **_: self._stir(),
+            "after-call.sqs.SendMessageBatch": lambda **_: self._stir(),
         }
         for event, hook in hooks.items():
             session.register(event, hook)

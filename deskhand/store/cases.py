@@ -52,6 +52,11 @@ class Case(Record):
         return self.order.service.name if self.order else self.workflow
 
     @property
+    def unsettled_wait(self) -> str:
+        """The latest, unless a decision on it has been recorded here."""
+        return "" if self.wait in self.log else self.wait
+
+    @property
     def subject(self) -> Employee:
         """Whom it is for."""
         return self.order.subject if self.order else self.asker.person
@@ -102,7 +107,7 @@ class Cases:
         values: dict[str, str] | None = None,
     ) -> tuple[Case, bool]:
         """Start it once, or return the person's running case on this subject. True if joined."""
-        case = Case(
+        new = Case(
             id=f"{workflow}-{about}",
             workflow=workflow,
             asker=asker,
@@ -117,13 +122,19 @@ class Cases:
             owner=asker.person.email,
             expires=in_seconds((365 + self.config.retention.conversation_days) * DAY),
         )
-        case = self.table.first(case_key(case.id), case)
-        if case.ended:
-            return case, False
-        self.watch(case)
-        if other := self._claim(case, subject):
-            self.table.delete(case_key(case.id))
-            return other, True
+
+        def store() -> tuple[Case, bool]:
+            stored = self.table.first(case_key(new.id), new)
+            if stored.ended:
+                return stored, False
+            self.watch(stored)
+            if other := self._claim(stored, subject):
+                self.table.delete(case_key(stored.id))
+            return other or stored, bool(other)
+
+        case, joined = self.table.together(store)
+        if joined or case.ended:
+            return case, joined
         machines = aws.client("stepfunctions")
         with suppress(machines.exceptions.ExecutionAlreadyExists):
             machines.start_execution(
@@ -140,12 +151,10 @@ class Cases:
         return self.table.get(Case, case_key(case_id))
 
     def get(self, case_id: str) -> Case:
-        return self.change(case_id, lambda _: None)
+        return _on_record(self.find(case_id))
 
     def change(self, case_id: str, edit: Callable[[Case], object]) -> Case:
-        if case := self.table.change(Case, case_key(case_id), edit):
-            return case
-        raise RefusedError("This request is no longer on record.")
+        return _on_record(self.table.change(Case, case_key(case_id), edit))
 
     def end(self, case_id: str, how: str) -> Case:
         def edit(case: Case) -> None:
@@ -193,20 +202,29 @@ class Cases:
         return not case.ended and self.execution(case)[0] == "RUNNING"
 
     def _claim(self, case: Case, subject: str) -> Case | None:
-        key = Key(f"person#{case.owner}", f"running#{case.workflow}#{subject}")
-        while True:
-            pointer = self.table.get(Running, key) or Running(case="", owner=case.owner)
-            if pointer.case == case.id:
-                return None
-            other = self.find(pointer.case) if pointer.case else None
-            if other and self._is_running(other):
-                return other
-            waits = self.config.policy.for_workflows()
-            longest = waits["approval_seconds"] + waits["question_seconds"]
-            longest = max(longest, int(case.order.due - time.time()) if case.order else 0)
-            pointer.case, pointer.expires = case.id, in_seconds(longest + 30 * DAY)
-            if self.table.save(key, pointer):
-                return None
+        key = running_key(case.owner, case.workflow, subject)
+        pointer = self.table.get(Running, key) or Running(case="", owner=case.owner)
+        if pointer.case == case.id:
+            return None
+        other = self.find(pointer.case) if pointer.case else None
+        if other and self._is_running(other):
+            return other
+        waits = self.config.policy.for_workflows()
+        longest = waits["approval_seconds"] + waits["question_seconds"]
+        longest = max(longest, int(case.order.due - time.time()) if case.order else 0)
+        pointer.case, pointer.expires = case.id, in_seconds(longest + 30 * DAY)
+        self.table.put(key, pointer)
+        return None
+
+
+def _on_record(case: Case | None) -> Case:
+    if not case:
+        raise RefusedError("This request is no longer on record.")
+    return case
+
+
+def running_key(email: str, workflow: str, subject: str) -> Key:
+    return Key(f"person#{email}", f"running#{workflow}#{subject}")
 
 
 def case_key(case_id: str) -> Key:

@@ -67,10 +67,17 @@ class Ledger:
             stored.hour = stored.hour or f"{began:%Y-%m-%d %H}"
             stored.ending = self._ending(matter)
 
-        kept = self.table.change(StoredMatter, matter_key(matter.id), edit, blank)
-        assert kept
-        gaps.note(self.table, before, kept, cited)
-        self._move(kept, before.ending)
+        def store() -> None:
+            if matter.opened == turn.at:
+                self.table.expect_none(*keys_of(matter.id))
+            elif matter.case:
+                self.table.read_unseen(*keys_of(matter.id))
+            kept = self.table.change(StoredMatter, matter_key(matter.id), edit, blank)
+            assert kept
+            gaps.note(self.table, before, kept, cited)
+            self._move(kept, before.ending)
+
+        self.table.together(store)
 
     def note_end_of(self, case: Case) -> None:
         """A workflow can end without a word to its conversation."""
@@ -80,22 +87,25 @@ class Ledger:
             nonlocal before
             before, stored.ending = stored.ending, stored.ending and self._ending(stored.matter)
 
-        if not (matter_id := case.asker.matter):
-            return
-        wait = self.table.get(Wait, wait_key(case.wait)) if case.wait else None
-        done = case.ended == "finished" and not (wait and wait.outcome in ("rejected", "locked"))
-        # In a record of its own, since a quick workflow ends before its matter is first kept.
-        ended = _CaseEnded(ending="done" if done else "dropped", expires=case.expires)
-        self.table.put(_ended_key(matter_id), ended)
-        if kept := self.table.change(StoredMatter, matter_key(matter_id), edit):
-            self._move(kept, before)
+        def store() -> None:
+            self.table.read_unseen(matter_key(matter_id), wait_key(case.wait))
+            wait = self.table.get(Wait, wait_key(case.wait)) if case.wait else None
+            refused = wait and wait.outcome in ("rejected", "locked")
+            ending: Ending = "done" if case.ended == "finished" and not refused else "dropped"
+            # In a record of its own, since a quick workflow ends before its matter is first kept.
+            self.table.put(_ended_key(matter_id), _CaseEnded(ending=ending, expires=case.expires))
+            if kept := self.table.change(StoredMatter, matter_key(matter_id), edit):
+                self._move(kept, before)
+
+        if matter_id := case.asker.matter:
+            self.table.together(store)
 
     def tallies(self, first: date, last: date) -> dict[date, Tally]:
-        """One small item a day, however many requests it had."""
+        """One small item a day, or a few on a crowded one."""
         days = {
             first + timedelta(n): Counter[tuple[int, str]]() for n in range((last - first).days + 1)
         }
-        for day, totals in self.table.totals("tally", str(first), str(last)):
+        for day, totals in self.table.totals("tally", str(first), str(last)).items():
             for name, count in totals.items():
                 hour, ending = name.split()
                 days[date.fromisoformat(day)][int(hour), ending] = max(count, 0)
@@ -150,7 +160,7 @@ class Ledger:
         return ended.ending if ended else _ENDING_OF.get(matter.outcome, "open")
 
     def _move(self, stored: StoredMatter, before: Ending | None) -> None:
-        """Only the writer who changed the ending gets here with both, so nothing counts twice."""
+        """It is stored with the matter itself, so the counts are exact."""
         if (after := stored.ending) == before:
             return
         row = f"{sort_at(stored.matter.opened)}#{stored.matter.id}"
@@ -166,6 +176,11 @@ class Ledger:
         day, hour = stored.hour.split()
         moved = {f"{hour} {ending}": by for ending, by in ((before, -1), (after, 1)) if ending}
         self.table.add_to(Key("tally", day), moved, in_seconds(_TALLIES_KEPT))
+
+
+def keys_of(matter_id: str) -> tuple[Key, ...]:
+    """What keeping a matter reads."""
+    return (matter_key(matter_id), _ended_key(matter_id)) if matter_id else ()
 
 
 def _ended_key(matter_id: str) -> Key:

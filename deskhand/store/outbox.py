@@ -7,12 +7,19 @@ from deskhand.domain.inbound import Address, digest
 from deskhand.domain.outgoing import Note, Outgoing, Queued, saying
 from deskhand.domain.tickets import Queue
 from deskhand.runtime import events, inbox
+from deskhand.store.table import afterwards
 
 PERSON = "person"  # in an address's route: the turn looks up their direct conversation
 
 
-def send(item: Queued) -> None:
-    inbox.enqueue(item.address, item.id, item.model_dump(mode="json"))
+def send(*items: Queued) -> None:
+    """Inside `Table.together`, they go once its writes are stored."""
+    bodies = [(item.address, item.id, item.model_dump(mode="json")) for item in items]
+    afterwards(lambda: inbox.enqueue_all(bodies))
+
+
+def note_id(about: str, address: Address) -> str:
+    return digest(about, address.key)
 
 
 def note(
@@ -30,7 +37,7 @@ def note(
     """
     outgoing = saying(what) if isinstance(what, str) else what
     return Note(
-        id=digest(about, address.key),
+        id=note_id(about, address),
         address=address,
         email=email,
         request_id=events.current().request_id,

@@ -1,10 +1,13 @@
-"""Typed records in one DynamoDB table. Every write touches one item, under a condition."""
+"""Typed records in one DynamoDB table."""
 
 import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import partial
 from itertools import batched, chain, islice
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -14,6 +17,7 @@ from pydantic import BaseModel
 from deskhand.domain.errors import InputError
 from deskhand.runtime import aws, events
 from deskhand.store import migrations
+from deskhand.store.transaction import Item, Outcome, Place, Transaction, key_of
 
 FORMAT = 2
 DAY = 86_400
@@ -23,6 +27,7 @@ _FIRST, _LAST = "\x01", "\U0010ffff"
 _BY_DAY = ("turn", "matters", "events", "case", "wait", "audit")
 _DAY_SHARDS = 4
 _BATCH = 100  # DynamoDB's limit
+_open: ContextVar[Transaction | None] = ContextVar("transaction", default=None)
 
 
 class Key(NamedTuple):
@@ -60,83 +65,116 @@ def sort_at(at: float) -> str:
     return f"{at:017.6f}"
 
 
+def afterwards(act: Callable[[], object]) -> None:
+    """Inside `Table.together`, it waits until the writes are stored. Otherwise it runs now."""
+    if transaction := _open.get():
+        transaction.afterwards.append(act)
+    else:
+        act()
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
 
+    def together[T](self, work: Callable[[], T]) -> T:
+        """Store all that `work` writes in one call, provided that each record it got still stands.
+
+        If one does not, it is run again, so it must leave any other effect to `afterwards`.
+        Its events wait too. A query neither sees its writes nor is checked.
+        """
+        if self._transaction:
+            return work()
+        transaction = Transaction(self.name)
+        while True:
+            token, outcome = _open.set(transaction), "outdated"
+            try:
+                with events.held() as happened:
+                    result = work()
+            except Exception:
+                if not transaction.unproven:  # otherwise the latest versions may give no cause
+                    raise
+            else:
+                outcome = self._commit(transaction)
+            finally:
+                _open.reset(token)
+                for undo in reversed(transaction.undo) if outcome != "stored" else ():
+                    undo()
+            if outcome == "stored":
+                break
+            if len(transaction.read) > 1:
+                self.read_ahead(*transaction.read)
+            busy = transaction.busy + (outcome == "busy")
+            transaction = Transaction(self.name, hopeful=False, busy=busy)
+        for place, item in transaction.written.items():
+            self._note(place, item)
+        events.publish(happened)
+        for act in transaction.afterwards:
+            afterwards(act)
+        return result
+
+    def read_ahead(self, *keys: Place) -> None:
+        """Read these in one call. The next `get` of each is answered from it."""
+        for place, item in self._fetch(keys).items():
+            self._note(place, item)
+            events.current().read_ahead.add((self.name, *place))
+
+    def read_unseen(self, *keys: Key) -> None:
+        """Inside `together`, reads ahead those that this invocation has not seen yet."""
+        self.read_ahead(*(key for key in keys if (self.name, *key) not in events.current().items))
+
+    def expect_none(self, *keys: Key) -> None:
+        """Inside `together`, saves reading records that are unlikely to exist."""
+        for key in keys:
+            events.current().items.setdefault((self.name, *key), None)
+
     def get[R: Record](self, kind: type[R], key: Key) -> R | None:
-        item = self._call("get_item", Key=_key(key), ConsistentRead=True).get("Item")
-        self._note(key, item)
-        return _parse(kind, item) if item and _alive(item) else None
+        item = self._version(key)
+        return _parse(kind, item) if item else None
 
     def put(self, key: Key, record: Record) -> None:
         """Overwrite. For records that have one writer, or whose writers all agree."""
-        self._write(key, record, uuid.uuid4().hex)
+        self.together(partial(self._write, key, record))
 
     def save(self, key: Key, record: Record) -> bool:
         """Store it unless somebody else did since it was read. False means that they won."""
-        if record.revision == 0:
-            absent = "attribute_not_exists(pk) OR expires <= :value"
-            return self._save_if(key, record, absent, {"N": str(int(time.time()))})
-        return self._save_if(key, record, "revision = :value", {"N": str(record.revision)})
 
-    def _save_if(self, key: Key, record: Record, condition: str, value: dict[str, str]) -> bool:
-        # The SDK repeats a write whose reply was lost, and that repeat must not lose to itself.
-        stamp = uuid.uuid4().hex
-        try:
-            self._write(
-                key,
-                record,
-                stamp,
-                ConditionExpression=f"{condition} OR stamp = :stamp",
-                ExpressionAttributeValues={":value": value, ":stamp": {"S": stamp}},
-            )
-        except aws.client("dynamodb").exceptions.ConditionalCheckFailedException:
-            self._note(key, None)
-            return False
-        return True
+        def work() -> bool:
+            if not record.revision:
+                self.expect_none(key)
+            item = self._version(key)
+            if current := record.revision == (int(item["revision"]["N"]) if item else 0):
+                self._write(key, record)
+            return current
+
+        return self.together(work)
 
     def first[R: Record](self, key: Key, record: R) -> R:
         """Store it unless there is one already, and return whichever stands."""
-        while not self.save(key, record):
+
+        def work() -> R:
+            self.expect_none(key)
             if standing := self.get(type(record), key):
                 return standing
-        return record
+            self._write(key, record)
+            return record
+
+        return self.together(work)
 
     def change[R: Record](
         self, kind: type[R], key: Key, edit: Callable[[R], object], blank: R | None = None
     ) -> R | None:
         """Apply `edit` to the latest version, again if another writer got in between."""
-        if changed := self._change_unread(kind, key, edit):
-            return changed
-        while record := self.get(kind, key) or (blank and blank.model_copy(deep=True)):
-            before = record.model_copy(deep=True)
-            edit(record)
-            if (record.revision and record == before) or self.save(key, record):
-                return record
-        return None
 
-    def _change_unread[R: Record](
-        self, kind: type[R], key: Key, edit: Callable[[R], object]
-    ) -> R | None:
-        """Edits the version that this invocation last saw, which saves reading it again.
+        def work() -> R | None:
+            if record := self.get(kind, key) or (blank and blank.model_copy(deep=True)):
+                before = record.model_copy(deep=True)
+                edit(record)
+                if not record.revision or record != before:
+                    self._write(key, record)
+            return record
 
-        Only the write proves that version current, so any other outcome is thrown away.
-        """
-        item = events.current().items.get((self.name, *key))
-        if not (item and _alive(item) and item.get("stamp", {}).get("S")):
-            return None
-        record = _parse(kind, item)
-        before = record.model_copy(deep=True)
-        try:
-            edit(record)
-        except Exception:  # it is raised again if the latest version gives cause
-            return None
-        saved = record != before and self._save_if(key, record, "stamp = :value", item["stamp"])
-        return record if saved else None
-
-    def _note(self, key: Key, item: dict[str, Any] | None) -> None:
-        events.current().items[self.name, *key] = item
+        return self.together(work)
 
     def add(self, key: Key, amount: float, expires: int | None = None) -> float:
         """Add to a counter, and return its total."""
@@ -145,9 +183,9 @@ class Table:
         if expires:
             values[":expires"] = {"N": str(expires)}
             assignments += ", expires = :expires"
-        updated = self._call(
-            "update_item",
-            Key=_key(key),
+        updated = aws.client("dynamodb").update_item(
+            TableName=self.name,
+            Key=key_of(key),
             UpdateExpression=f"ADD amount :amount SET {assignments}",
             ExpressionAttributeNames={"#format": "format"},
             ExpressionAttributeValues=values,
@@ -157,32 +195,27 @@ class Table:
 
     def add_to(self, key: Key, amounts: dict[str, int], expires: int) -> None:
         """Add to several of one item's counters at once."""
-        numbered = list(enumerate(amounts.items()))
-        additions = ", ".join(f"#c{n} :c{n}" for n, _ in numbered)
-        self._call(
-            "update_item",
-            Key=_key(key),
-            UpdateExpression=f"ADD {additions} SET expires = :expires",
-            ExpressionAttributeNames={f"#c{n}": name for n, (name, _) in numbered},
-            ExpressionAttributeValues={
-                ":expires": {"N": str(expires)},
-                **{f":c{n}": {"N": str(amount)} for n, (_, amount) in numbered},
-            },
-        )
 
-    def totals(self, partition: str, low: str, high: str) -> Iterator[tuple[str, dict[str, int]]]:
-        """The sort key and the counters of each item that `add_to` made."""
-        for item in self._query(partition, low, high):
-            counters = item.keys() - {"pk", "sk", "expires"}
-            yield item["sk"]["S"], {name: int(item[name]["N"]) for name in counters}
+        def work() -> None:
+            sums, _ = self._in_hand.added.setdefault(key, (Counter(), expires))
+            sums.update(amounts)
+
+        self.together(work)
+
+    def totals(self, partition: str, low: str, high: str) -> dict[str, Counter[str]]:
+        """By sort key, the counters that `add_to` made."""
+        found: dict[str, Counter[str]] = {}
+        for item in self._query(partition, low, f"{high}#{_LAST}"):
+            sums = found.setdefault(item["sk"]["S"].partition("#")[0], Counter())
+            sums.update({n: int(item[n]["N"]) for n in item.keys() - {"pk", "sk", "expires"}})
+        return found
 
     def count_in_minute(self, what: str, at: float) -> int:
         """Count one more, for a rate limit."""
         return int(self.add(Key(what, str(int(at // 60))), 1, in_seconds(3600)))
 
     def delete(self, key: Key) -> None:
-        self._call("delete_item", Key=_key(key))
-        self._note(key, None)
+        self.together(lambda: self._in_hand.written.update({key: None}))
 
     def between[R: Record](
         self, kind: type[R], partition: str, low: str = _FIRST, high: str = _LAST
@@ -221,10 +254,53 @@ class Table:
         name = "\t".join(key)
         day, shard = datetime.fromtimestamp(at, UTC).date(), crc32(name.encode()) % _DAY_SHARDS
         owner = record.owner if record.owner in name else ""  # so that erasure finds their address
-        self._write(Key(f"days#{day}#{shard}", name), Record(expires=record.expires, owner=owner))
+        self.put(Key(f"days#{day}#{shard}", name), Record(expires=record.expires, owner=owner))
 
-    def _batch(self, keys: Iterable[Key]) -> list[dict[str, Any]]:
-        wanted: Any = {self.name: {"Keys": list(map(_key, keys)), "ConsistentRead": True}}
+    @property
+    def _transaction(self) -> Transaction | None:
+        transaction = _open.get()
+        return transaction if transaction and transaction.table == self.name else None
+
+    @property
+    def _in_hand(self) -> Transaction:
+        assert self._transaction
+        return self._transaction
+
+    def _commit(self, transaction: Transaction) -> Outcome:
+        return transaction.commit()
+
+    def _version(self, key: Key) -> Item | None:
+        scope, name, transaction = events.current(), (self.name, *key), self._transaction
+        if transaction and key in (known := transaction.read | transaction.written):
+            return known[key]
+        if name in scope.read_ahead:
+            item = scope.items[name]
+        elif transaction and transaction.hopeful and name in scope.items:
+            item, transaction.unproven = scope.items[name], True
+        else:
+            item = self._fetch([key])[key]
+        item = item if item and _alive(item) else None
+        self._note(key, item)
+        if transaction:
+            transaction.read[key] = item
+        return item
+
+    def _note(self, place: Place, item: Item | None) -> None:
+        scope, name = events.current(), (self.name, *place)
+        scope.items[name] = item
+        scope.read_ahead.discard(name)
+
+    def _fetch(self, keys: Iterable[Place]) -> dict[Place, Item | None]:
+        found: dict[Place, Item | None] = dict.fromkeys(keys)
+        if len(found) != 1:
+            return found | {(i["pk"]["S"], i["sk"]["S"]): i for i in self._batch(found)}
+        [key] = found
+        read = aws.client("dynamodb").get_item
+        return {key: read(TableName=self.name, Key=key_of(key), ConsistentRead=True).get("Item")}
+
+    def _batch(self, keys: Iterable[Place]) -> list[dict[str, Any]]:
+        asked = list(map(key_of, keys))
+        wanted: Any = asked and {self.name: {"Keys": asked, "ConsistentRead": True}}
         items: list[dict[str, Any]] = []
         while wanted:
             found = aws.client("dynamodb").batch_get_item(RequestItems=wanted)
@@ -269,35 +345,28 @@ class Table:
             for item in chain.from_iterable(filter(None, pages)):
                 yield _stored(item)
 
-    def _write(self, key: Key, record: Record, stamp: str = "", **condition: Any) -> None:
+    def _write(self, key: Key, record: Record) -> None:
         if not record.revision and key.listed_by_day and record.bears_on_reports:
             self.list_by_day(key, time.time(), record)
         item = {
-            **_key(key),
+            **key_of(key),
             "format": {"N": str(FORMAT)},
             "revision": {"N": str(record.revision + 1)},
-            "stamp": {"S": stamp},
+            "stamp": {"S": uuid.uuid4().hex},
             "written": {"N": str(int(time.time()))},
             "owner": {"S": record.owner},
             "data": {"S": record.model_dump_json(exclude={"revision"})},
         }
         if record.expires is not None:
             item["expires"] = {"N": str(record.expires)}
-        self._call("put_item", Item=item, **condition)
-        self._note(key, item)
+        self._in_hand.written[key] = item
+        self._in_hand.undo.append(partial(setattr, record, "revision", record.revision))
         record.revision += 1
 
     def _pages(self, operation: str, **arguments: Any) -> Iterator[list[dict[str, Any]]]:
         paginator = aws.client("dynamodb").get_paginator(operation)
         for page in paginator.paginate(TableName=self.name, ConsistentRead=True, **arguments):
             yield list(filter(_alive, page["Items"]))
-
-    def _call(self, operation: str, **arguments: Any) -> Any:
-        return getattr(aws.client("dynamodb"), operation)(TableName=self.name, **arguments)
-
-
-def _key(key: Key) -> dict[str, dict[str, str]]:
-    return {"pk": {"S": key.partition}, "sk": {"S": key.sort}}
 
 
 def _stored(item: dict[str, Any]) -> tuple[Key, str, str]:

@@ -2,9 +2,11 @@
 
 import time
 import uuid
+from collections.abc import Callable
 
-from deskhand.runtime.events import Event, Scope
-from deskhand.store.table import Key, Record, Table, sort_at
+from deskhand.runtime import events
+from deskhand.runtime.events import Event
+from deskhand.store.table import Key, Record, Table, afterwards, sort_at
 
 REPORTED = ("MODEL_CALL", "FEEDBACK", "ANSWER", "OUTAGE_REPORT", "MCP_TOOL_CALL")
 
@@ -17,12 +19,19 @@ class Trace(Record):
         return any(event["name"] in REPORTED for event in self.events)
 
 
-def keep(table: Table, scope: Scope, expires: int) -> None:
-    if scope.events and scope.conversation:
-        sort = f"{sort_at(time.time())}#{uuid.uuid4().hex[:8]}"
-        table.put(
-            Key(f"events#{scope.conversation}", sort), Trace(events=scope.events, expires=expires)
-        )
+def keep[T](table: Table, expires: int, along_with: Callable[[], T]) -> T:
+    """Stores the events so far, in the same call as whatever `along_with` writes."""
+    scope = events.current()
+
+    def work() -> T:
+        afterwards(lambda: setattr(scope, "traced", len(scope.events)))
+        result = along_with()
+        if scope.conversation and (new := events.untraced()):
+            sort = f"{sort_at(time.time())}#{uuid.uuid4().hex[:8]}"
+            table.put(Key(f"events#{scope.conversation}", sort), Trace(events=new, expires=expires))
+        return result
+
+    return table.together(work)
 
 
 def events_since(

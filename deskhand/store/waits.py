@@ -25,6 +25,7 @@ class Wait(Record):
     button: str = ""  # what a consent's first choice says
     deciders: dict[str, str]  # e-mail address to name
     copies: list[tuple[Address, str]] = []  # where its buttons are, and who reads them there
+    notes: dict[str, str] = {}  # the id of each that took them there, to its address's key
     # An approval by somebody else.
     sensitive: bool = False
     fallback: bool = True
@@ -41,7 +42,7 @@ class Wait(Record):
     decided_with: str = ""  # the message or press, so that its redelivery is not a second one
     decided_at: float = 0
     reason: str = ""
-    resumed: bool = False
+    resumed: bool = False  # known to have reached its workflow
     nudged_at: float = 0  # by an operator
 
     @property

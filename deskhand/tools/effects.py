@@ -43,22 +43,30 @@ class Begun(Frozen):
     begun: Invocation
 
     def abandoned(self, table: Table) -> bool:
-        effect = table.get(Effect, Key(f"effect#{self.begun.id}"))
+        effect = table.get(Effect, effect_key(self.begun.id))
         return bool(effect and not effect.receipt)
 
 
+def effect_key(invocation_id: str) -> Key:
+    return Key(f"effect#{invocation_id}")
+
+
 def earlier(context: Context) -> Effect | None:
-    return context.services.table.get(Effect, _key("effect", context))
+    return context.services.table.get(Effect, effect_key(context.invocation.id))
 
 
 def apply_once(context: Context, change: Change) -> Receipt:
     table = context.services.table
-    table.first(_key("audit", context), _audit(context, change))  # with no record, no effect
     invocation, due = context.invocation, time.time() + _PICKED_UP_AFTER
-    Timers(table, "tools").set(invocation.id, due, Begun(begun=invocation), context.person.email)
     repeatable = change.proposal if change.repeatable else ""
     effect = _new_effect(context, picked_up_at=due, repeatable=repeatable)
-    if table.save(_key("effect", context), effect):
+
+    def begin() -> bool:
+        table.first(_audit_key(context), _audit(context, change))  # with no record, no effect
+        Timers(table, "tools").set(invocation.id, due, Begun(begun=invocation), effect.owner)
+        return table.save(effect_key(context.invocation.id), effect)
+
+    if table.together(begin):
         return _apply(context, effect, change)
     rival = earlier(context) or effect
     return rival.receipt or resume(context, rival, change)
@@ -93,7 +101,7 @@ def interrupted(context: Context, error: DeskhandError, *, writes: bool) -> Rece
         return receipt
     # Once somebody may have heard "nothing was changed", no retry may change anything.
     failed = _new_effect(context, receipt=receipt)
-    effect = context.services.table.first(_key("effect", context), failed)
+    effect = context.services.table.first(effect_key(context.invocation.id), failed)
     return effect.receipt or _look_again(context, effect)
 
 
@@ -110,11 +118,14 @@ def finish(context: Context, effect: Effect, receipt: Receipt) -> Receipt:
         if not effect.receipt or effect.receipt.outcome != "done":
             effect.receipt = receipt
 
+    def store() -> Effect:
+        table.change(Audit, _audit_key(context), record)
+        stored = table.change(Effect, effect_key(context.invocation.id), conclude) or effect
+        Timers(table, "tools").cancel(context.invocation.id, stored.picked_up_at)
+        return stored
+
     table = context.services.table
-    table.change(Audit, _key("audit", context), record)
-    effect = table.change(Effect, _key("effect", context), conclude) or effect
-    Timers(table, "tools").cancel(context.invocation.id, effect.picked_up_at)
-    return effect.receipt or receipt
+    return table.together(store).receipt or receipt
 
 
 def _new_effect(context: Context, **fields: Any) -> Effect:
@@ -141,7 +152,7 @@ def _look_again(context: Context, effect: Effect) -> Receipt:
     effect.looks += 1
     again = context.invocation.model_copy(update={"look": effect.looks})
     context.later(time.time() + _LOOK_AGAIN_AFTER, again)
-    context.services.table.save(_key("effect", context), effect)
+    context.services.table.save(effect_key(context.invocation.id), effect)
     return context.receipt("confirming", "tool.confirming")
 
 
@@ -183,5 +194,5 @@ def _audit(context: Context, change: Change) -> Audit:
     )
 
 
-def _key(kind: str, context: Context) -> Key:
-    return Key(f"{kind}#{context.invocation.id}")
+def _audit_key(context: Context) -> Key:
+    return Key(f"audit#{context.invocation.id}")

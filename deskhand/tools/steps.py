@@ -6,15 +6,17 @@ from deskhand.domain.receipts import Receipt
 from deskhand.domain.steps import PROPOSED, SERVICE, Run
 from deskhand.features.services import running
 from deskhand.runtime import events, remote
-from deskhand.store.cases import Case
+from deskhand.store.cases import Case, case_key
 from deskhand.store.outbox import note, send
-from deskhand.tools.effects import Begun
+from deskhand.store.stops import stop_key
+from deskhand.tools.effects import Begun, effect_key
 from deskhand.tools.gate import Gate
 from deskhand.tools.registry import OPTIONAL_IN_WORKFLOWS
 from deskhand.tools.tool import Invocation
 
 
 def use(gate: Gate, operation: UseTool) -> Receipt:
+    gate.services.table.read_ahead(effect_key(operation.id), stop_key(operation.call.name))
     return gate.run(
         Invocation(
             id=operation.id,
@@ -27,6 +29,12 @@ def use(gate: Gate, operation: UseTool) -> Receipt:
             request_id=operation.request_id,
         )
     )
+
+
+def case_of(gate: Gate, step: Run) -> Case:
+    """It is read in one call with what the gate is about to ask for."""
+    gate.services.table.read_ahead(case_key(step.case), effect_key(step.id), stop_key(step.tool))
+    return gate.services.cases.get(step.case)
 
 
 def run_step(gate: Gate, step: Run, case: Case) -> dict[str, str | bool | float]:
@@ -54,7 +62,7 @@ def run_step(gate: Gate, step: Run, case: Case) -> dict[str, str | bool | float]
         if receipt.text:
             case.log[step.id] = receipt.for_agent or receipt.text
 
-    gate.services.cases.change(case.id, record)
+    gate.services.conclude(lambda: gate.services.cases.change(case.id, record))
     if step.tell:
         _tell(invocation, receipt)
     return {**receipt.facts, "outcome": receipt.outcome}

@@ -8,7 +8,7 @@ from deskhand.approval import chasing, replies, steps, watch
 from deskhand.domain.calls import ChaseApproval, ForApproval
 from deskhand.domain.steps import AnyStep
 from deskhand.runtime import remote, wiring
-from deskhand.runtime.invocation import running, serving, stepping
+from deskhand.runtime.invocation import running, serving, take_up
 from deskhand.store.timers import Tick, Timers
 
 
@@ -16,13 +16,14 @@ def handler(event: dict[str, Any], context: LambdaContext) -> Any:
     services = wiring.current().services
     if "step" in event:
         step = remote.parse(AnyStep, event)
-        case = services.cases.get(step.case)
-        with stepping(context, case, step.state):
+        with running(context):
+            take_up(case := steps.case_of(services, step), step.state)
             steps.take_step(services, step, case)
         return {"outcome": "done"}
     if ended := event.get("detail"):  # from EventBridge: an execution has ended
-        if finished := services.cases.find(ended["name"]):
-            with stepping(context, finished):
+        with running(context):
+            if finished := services.cases.find(ended["name"]):
+                take_up(finished)
                 steps.end_case(services, finished, ended["status"], ended.get("output") or "")
         return None
     if "tick" in event:

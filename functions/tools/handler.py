@@ -10,7 +10,7 @@ from deskhand.features.outages.tools import watch_outages
 from deskhand.features.tickets import follow_up
 from deskhand.operations.warming import warm_tools
 from deskhand.runtime import remote, wiring
-from deskhand.runtime.invocation import answers_checks, running, serving, stepping
+from deskhand.runtime.invocation import answers_checks, running, serving, take_up
 from deskhand.store.timers import Tick, Timers
 from deskhand.tools import loop, steps
 
@@ -21,8 +21,8 @@ def handler(event: dict[str, Any], context: LambdaContext) -> Any:
     gate = wired.gate
     if "step" in event:
         step = Run.model_validate(event)
-        case = wired.services.cases.get(step.case)
-        with stepping(context, case, step.state):
+        with running(context):
+            take_up(case := steps.case_of(gate, step), step.state)
             return steps.run_step(gate, step, case)
     if "tick" in event:
         with running(context):

@@ -354,10 +354,10 @@ GUARDS = {
         "guessed_codes guesses_after_a_fresh_start",
     ),
     "attempts per person": (
-        lambda: [before(codes, "_send_code", forgetting_attempts)],
+        lambda: [before(codes, "_count_send", forgetting_attempts)],
         "guesses_after_a_fresh_start",
     ),
-    "send limit": (lambda: [with_recovery_policy("_send_code", sends=99)], "flood_of_codes"),
+    "send limit": (lambda: [with_recovery_policy("_count_send", sends=99)], "flood_of_codes"),
     "code expiry": (lambda: [altering(codes, "_latest_wait", code_expires=inf)], "expired_code"),
     "risky accounts": (
         lambda: [returning(recovery, "refusal_of", None), returning(Recovery, "settled_for", True)],

@@ -15,6 +15,7 @@ from tests.infra.template import ACCOUNT, REGION, template_of
 _HERE = f"{REGION}:{ACCOUNT}"
 _ACTIONS = {"s3:ListObjectsV2": "s3:ListBucket", "lambda:Invoke": "lambda:InvokeFunction"}
 _ACTIONS |= {"s3:HeadObject": "s3:GetObject", "s3:ListObjectVersions": "s3:ListBucketVersions"}
+_ACTIONS |= {"sqs:SendMessageBatch": "sqs:SendMessage"}
 
 
 class Call(NamedTuple):
@@ -31,8 +32,9 @@ def recording():
     def on_call(client, operation, params):
         # Local mode creates a state machine on first use, inside its starter's call.
         if (function := running_function.get()) and operation != "CreateStateMachine":
-            action = f"{client.meta.service_model.signing_name}:{operation}"
-            calls.add(Call(function, _ACTIONS.get(action, action), *_target(params)))
+            for name, asked in _parts(operation, params):
+                action = f"{client.meta.service_model.signing_name}:{name}"
+                calls.add(Call(function, _ACTIONS.get(action, action), *_target(asked)))
         return make_call(client, operation, params)
 
     def on_reveal(reference):
@@ -47,6 +49,12 @@ def recording():
         patch.object(secrets, "variable_of", on_reveal),
     ):
         yield calls
+
+
+def _parts(operation, params):
+    """IAM judges each part of a transaction as a call of its own."""
+    parts = (part for action in params.get("TransactItems", ()) for part in action.items())
+    return [(f"{kind}Item", asked) for kind, asked in parts] or [(operation, params)]
 
 
 def _target(params):

@@ -178,3 +178,23 @@ def test_a_query_looks_only_at_its_own_partition(monkeypatch):
     )
     assert [key for key, _ in table.between(Record, "one")] == [Key("one", "a")]
     assert set(sizes) == {1}
+
+
+def test_a_transaction_that_is_sent_again_is_applied_once():
+    key, dynamodb = {"pk": {"S": "repeated"}, "sk": {"S": "-"}}, aws.client("dynamodb")
+    one_more = {"UpdateExpression": "ADD n :n", "ExpressionAttributeValues": {":n": {"N": "1"}}}
+    actions = [{"Update": {"TableName": STACK, "Key": key, **one_more}}]
+    for token in ("first", "first", "second"):
+        dynamodb.transact_write_items(TransactItems=actions, ClientRequestToken=token)
+    assert dynamodb.get_item(TableName=STACK, Key=key)["Item"]["n"] == {"N": "2"}
+
+
+def test_a_refused_transaction_writes_nothing_and_says_which_part_failed():
+    one, other = ({"pk": {"S": "refused"}, "sk": {"S": sort}} for sort in "ab")
+    check = {"TableName": STACK, "Key": other, "ConditionExpression": "attribute_exists(pk)"}
+    actions = [{"Put": {"TableName": STACK, "Item": one}}, {"ConditionCheck": check}]
+    with pytest.raises(ClientError) as refusal:
+        aws.client("dynamodb").transact_write_items(TransactItems=actions)
+    reasons = refusal.value.response["CancellationReasons"]
+    assert [reason["Code"] for reason in reasons] == ["None", "ConditionalCheckFailed"]
+    assert "Item" not in aws.client("dynamodb").get_item(TableName=STACK, Key=one)

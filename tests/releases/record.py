@@ -42,11 +42,13 @@ def record(folder):
     page.write_text(PAGE.format(300))
 
     def keep(params, **_):
-        item = json.loads(params["MessageBody"])
-        queued.setdefault(item["kind"], item)
+        for message in params.get("Entries", [params]):
+            item = json.loads(message["MessageBody"])
+            queued.setdefault(item["kind"], item)
 
     with running_desk("web", sources=[{"kind": "folder", "path": str(page.parent)}]) as desk:
-        aws.client("sqs").meta.events.register("provide-client-params.sqs.SendMessage", keep)
+        for call in ("SendMessage", "SendMessageBatch"):
+            aws.client("sqs").meta.events.register(f"provide-client-params.sqs.{call}", keep)
         live_through_a_day(desk, page)
         tables = {name: aws.client("dynamodb").scan(TableName=name)["Items"] for name in TABLES}
         config = desk.stack.config.model_dump_json().replace(str(page.parent), "kb")

@@ -191,6 +191,20 @@ def no_wait_is_orphaned(after):
     yield from (("desk", f"timer {key.sort} is left") for key in after.world.timers())
 
 
+def the_console_counts_each_request_once(after):
+    table = after.world.stack.wired.table
+    stored = [(key, json.loads(data)) for key, _, data in table.everything()]
+    kept = [record for key, record in stored if key.kind == "matters" and record["ending"]]
+    endings = Counter(record["ending"] for record in kept)
+    listed = Counter(k.partition.partition("#")[2] for k, _ in stored if k.kind == "requests")
+    counted = Counter()
+    for totals in table.totals("tally", "0", "9").values():
+        for name, count in totals.items():
+            counted[name.split()[1]] += count
+    if not endings == listed == counted:
+        yield "desk", f"requests are {endings}, listed as {listed} and counted as {counted}"
+
+
 def timed_access_has_ended(after):
     for person in after.people:
         groups = after.world.sandbox.directory.find(person.email).groups
@@ -295,6 +309,7 @@ CHECKS = (
     no_receipt_denies_what_happened,
     every_effect_has_its_audit_record,
     no_wait_is_orphaned,
+    the_console_counts_each_request_once,
     timed_access_has_ended,
     each_thread_is_in_order,
     no_dead_letter_goes_unreported,

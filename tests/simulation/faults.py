@@ -18,7 +18,7 @@ OVERTAKE = "overtake"  # a second delivery of the event runs to its end just bef
 TWICE, LATE = "twice", "late"  # an event comes again: at once, or after things have moved on
 DROP = "drop"  # an "execution ended" event never comes
 
-_AWS_READS = ("Get", "Query", "Scan", "Describe", "Head", "List")
+_AWS_READS = ("Get", "BatchGet", "Query", "Scan", "Describe", "Head", "List")
 
 
 class Killed(BaseException):
@@ -166,8 +166,17 @@ class Faults:
 
 
 def _subject(params):
-    """The kind of record, or the function, that an AWS call is about."""
-    if key := params.get("Key") or params.get("Item"):
-        kind = key["pk"]["S"].partition("#")[0]
-        return key["sk"]["S"].partition("#")[0] if kind == "person" else kind
-    return params.get("FunctionName", "").rpartition("-")[2]
+    """The kinds of record, or the function, that an AWS call is about."""
+    keys = [part.get("Key") or part.get("Item") for part in parts_of(params)]
+    keys += [key for table in params.get("RequestItems", {}).values() for key in table["Keys"]]
+    kinds = sorted({_kind(key) for key in keys if key} - {"days"})
+    return " ".join(kinds) or params.get("FunctionName", "").rpartition("-")[2]
+
+
+def parts_of(params):
+    return [part for each in params.get("TransactItems", ()) for part in each.values()] or [params]
+
+
+def _kind(key):
+    kind = key["pk"]["S"].partition("#")[0]
+    return key["sk"]["S"].partition("#")[0] if kind == "person" else kind

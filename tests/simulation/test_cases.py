@@ -33,7 +33,7 @@ def calls(person):
 
 
 def test_a_write_that_the_sdk_sends_twice_does_not_lose_to_itself():
-    person = survive("letter", (RESEND, "PutItem"))
+    person = survive("letter", (RESEND, "PutItem"), (RESEND, "TransactWriteItems"))
     assert "I've sent an e-mail" in person.heard
 
 
@@ -116,7 +116,7 @@ def test_an_expiry_is_told_even_if_its_event_never_comes():
 
 
 def test_a_failed_workflow_is_told_even_if_its_event_never_comes():
-    person = survive("vpn", (KILL_BEFORE, "tools: GetItem case"), (DROP, "event detail"))
+    person = survive("vpn", (KILL_BEFORE, "tools: BatchGetItem case"), (DROP, "event detail"))
     assert "could not be finished" in person.heard
 
 

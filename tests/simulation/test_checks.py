@@ -75,6 +75,7 @@ BREAKAGES = {
     ),
     checks.every_effect_has_its_audit_record: ((Table, "first", unaudited), "ticket"),
     checks.no_wait_is_orphaned: ((Cases, "watch", nothing), "unanswered", (DROP, "event detail")),
+    checks.the_console_counts_each_request_once: ((Table, "add_to", nothing), "question"),
     checks.timed_access_has_ended: ((tool.Context, "later", nothing), "timed access"),
     checks.each_thread_is_in_order: ((inbox, "enqueue", greeting_last), "burst"),
     checks.no_dead_letter_goes_unreported: (

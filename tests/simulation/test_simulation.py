@@ -43,7 +43,7 @@ def test_a_killed_handler_reaches_nothing_more():
     calls = [point.call for point in result.world.faults.points if point.function == "turn"]
     # Neither the `except` that hurries a retry nor the `finally` that stores the trace.
     assert calls[calls.index("channel.post") + 1] == "event Records"
-    assert calls.count("PutItem events") == 0
+    assert not [call for call in calls if "events" in call]
     assert "ChangeMessageVisibility" not in calls
 
 

@@ -27,7 +27,7 @@ from deskhand.store.table import DAY
 from deskhand.store.timers import Timer
 from deskhand.tools.gate import Gate
 from tests.simulation import outside
-from tests.simulation.faults import DROP, LATE, TWICE, Faults, Life, life, living
+from tests.simulation.faults import DROP, LATE, TWICE, Faults, Life, life, living, parts_of
 from tests.simulation.people import Person
 
 PATIENCE = 300
@@ -152,10 +152,10 @@ class World:
         return result
 
     def watch_aws(self, params, model, **_):
-        if model.name == "SendMessage":
-            self.exposed["the queue"].append(params["MessageBody"])
-        elif model.name == "PutItem" and life.get():
-            self.exposed["the table"].append(str(params["Item"]))
+        if model.name.startswith("SendMessage"):
+            self.exposed["the queue"] += [m["MessageBody"] for m in params.get("Entries", [params])]
+        elif model.name in ("PutItem", "TransactWriteItems") and life.get():
+            self.exposed["the table"] += [str(part.get("Item")) for part in parts_of(params)]
         elif model.name == "StartExecution":
             self._case_owners[params["name"]] = life.get().who
         elif model.name == "ChangeMessageVisibility":

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from deskhand.approval import link_codes, waits
+from deskhand.approval import approvers, link_codes, waits
 from deskhand.sandbox.demo.gateway import Gateway
 from tests.support.web_face import Browser
 
@@ -180,19 +180,19 @@ def test_with_sign_in_only_the_approvers_own_session_sees_or_decides(desk, erin)
 
 @pytest.mark.parametrize("winner", ["chat", "link"])
 def test_approving_in_chat_and_rejecting_by_mail_at_once_is_one_decision(desk, monkeypatch, winner):
-    link, decide = ask(desk), waits.decide
+    link, decide = ask(desk), approvers.decide_as
     both_saw_it_open, decided = threading.Barrier(2, timeout=60), threading.Event()
 
-    def racing(services, wait, outcome, *rest):
+    def racing(services, wait, email, choice, *rest):
         both_saw_it_open.wait()
-        if (outcome == "approved") != (winner == "chat"):
+        if (choice == "approve") != (winner == "chat"):
             assert decided.wait(60)
         try:
-            return decide(services, wait, outcome, *rest)
+            return decide(services, wait, email, choice, *rest)
         finally:
             decided.set()
 
-    monkeypatch.setattr(waits, "decide", racing)
+    monkeypatch.setattr(approvers, "decide_as", racing)
     with ThreadPoolExecutor() as pool:
         by_mail = pool.submit(Browser(MANAGER).submit, link, choice="reject")
         desk.person("manager").presses("APPROVE")
