@@ -37,12 +37,11 @@ def start(
     conversation: Conversation, matter: Matter, request: Request, *, pressed: bool
 ) -> Replies:
     services, texts = conversation.services, conversation.texts
-    asker, workflow = conversation.asker(matter), conversation.desk.workflows.get(request.target)
-    by_words = workflow and workflow.join == "same_words"
-    subject = digest(*sorted(gist(asker.text, texts) if by_words else ()))
+    asker = conversation.asker(matter)
+    subject = _subject(conversation, request, asker.text)
     running = running_key(asker.person.email, request.target, subject)
     services.table.read_ahead(stop_key(request.target), running)
-    if not workflow or services.is_stopped(workflow.name):
+    if not (workflow := _startable(conversation, request)):
         return [saying(texts("tool.stopped"), conversation.person_offer)]
     harmless = workflow.diagnoses and conversation.desk.sandboxed
     clear = request.sure and not _may_be_another_account(conversation, matter, workflow)
@@ -81,6 +80,13 @@ def read_back_again(conversation: Conversation, matter: Matter) -> Replies:
         return conversation.ask_again(matter, "wait.noted")
     guess = action.request.model_copy(update={"sure": False})
     return start(conversation, matter, guess, pressed=False)
+
+
+def _subject(conversation: Conversation, request: Request, words: str) -> str:
+    """A request joins their running case that has the same."""
+    workflow = conversation.desk.workflows.get(request.target)
+    by_words = workflow and workflow.join == "same_words"
+    return digest(*sorted(gist(words, conversation.texts) if by_words else ()))
 
 
 def _startable(conversation: Conversation, request: Request) -> Workflow | None:
