@@ -9,7 +9,6 @@ from copy import copy
 from functools import cache, wraps
 from typing import Any
 
-from moto.core import responses
 from moto.dynamodb.comparisons import get_filter_expression
 from moto.dynamodb.exceptions import TransactionCanceledException
 from moto.dynamodb.models import DynamoDBBackend
@@ -29,15 +28,6 @@ def apply() -> None:
     replace(DynamoHandler, "transact_write_items", _once_for_each_token)
     replace(DynamoDBBackend, "transact_write_items", _conditions_first)
     Table.__deepcopy__ = lambda table, _: table  # type: ignore[attr-defined]  # see the line above
-    # For every request, moto lists its handler's methods, and finds the operation three times.
-    responses.method_names_from_class = cache(responses.method_names_from_class)  # type: ignore[attr-defined]
-    for handler in (DynamoHandler, SQSResponse):
-        replace(handler, "_get_action", _named_in_header)
-
-
-def _named_in_header(original: Callable[[Any], str], response: Any) -> str:
-    target: str = response.normalized_request.headers.get("X-Amz-Target", "")
-    return target.partition(".")[2] or original(response)
 
 
 def replace(owner: type, name: str, replacement: Callable[..., Any]) -> None:

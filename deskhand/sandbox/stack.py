@@ -9,19 +9,18 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import partial
 from typing import IO, Any, Self
 from unittest.mock import patch
 
 import boto3
 import moto
 from botocore.exceptions import ClientError
-from botocore.loaders import Loader, create_loader
 
 from deskhand.config.schema import Config
 from deskhand.runtime import aws, events, secrets, topology, wiring
 from deskhand.runtime.environment import variable
-from deskhand.sandbox import lambdas, moto_patches, resources
+from deskhand.sandbox import lambdas, moto_patches, moto_shortcuts, resources
 from deskhand.sandbox.logs import send_logs_to
 from deskhand.sandbox.wiring import LocalWiring, StandIns
 
@@ -130,8 +129,9 @@ class LocalStack:
 
     def _hook_into_clients(self) -> None:
         moto_patches.apply()
+        moto_shortcuts.apply()
         session = aws.session()
-        session.register_component("data_loader", _service_models())
+        session.register_component("data_loader", moto_shortcuts.service_models())
         # moto's state machines call Lambda through boto3's default session.
         boto3.setup_default_session(botocore_session=session)
         hooks: dict[str, Any] = {
@@ -180,7 +180,7 @@ class LocalStack:
                     next_tick = time.monotonic() + _TICK
                     self._submit(workers, self.tick)
                 busy = self._receive(workers) or self._watch_executions(workers)
-                idle = not (busy or self._working or self._queue_depth())
+                idle = not (busy or self._working) and self._queue_is_empty()
             except Exception as error:  # the pump outlives any one failure, as AWS would
                 events.failure("LOCAL_MODE_FAILED", error)
             with self._changed:
@@ -202,7 +202,7 @@ class LocalStack:
         workers.submit(run)
 
     def _receive(self, workers: ThreadPoolExecutor) -> bool:
-        if self._working >= _WORKERS:
+        if self._working >= _WORKERS or self._queue_is_empty():
             return False
         received = aws.client("sqs").receive_message(
             QueueUrl=variable("DESKHAND_QUEUE_URL"), MessageSystemAttributeNames=["All"]
@@ -228,12 +228,8 @@ class LocalStack:
         if not failures:
             sqs.delete_message(**handle)
 
-    def _queue_depth(self) -> int:
-        names = ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"]
-        found = aws.client("sqs").get_queue_attributes(
-            QueueUrl=variable("DESKHAND_QUEUE_URL"), AttributeNames=names
-        )
-        return sum(map(int, found["Attributes"].values()))
+    def _queue_is_empty(self) -> bool:
+        return moto_shortcuts.is_empty(variable("DESKHAND_QUEUE_URL"))
 
     def _watch_executions(self, workers: ThreadPoolExecutor) -> bool:
         """Reports those that have ended. True while any is between two waits."""
@@ -265,12 +261,6 @@ class LocalStack:
         for arn in list(self._executions.values()):
             with suppress(ClientError):
                 aws.client("stepfunctions").stop_execution(executionArn=arn)
-
-
-@cache
-def _service_models() -> Loader:
-    """Shared by every stack of this process, since reading them takes a third of a second."""
-    return create_loader()
 
 
 def _workflow_patches() -> Any:

@@ -1,0 +1,67 @@
+"""Spares moto and botocore work that changes no reply. Local mode's time is mostly theirs."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from botocore.loaders import Loader
+from moto.core import loaders, responses
+from moto.core.models import DEFAULT_ACCOUNT_ID
+from moto.core.serialize import BaseJSONSerializer
+from moto.dynamodb.responses import DynamoHandler
+from moto.sqs.models import sqs_backends
+from moto.sqs.responses import SQSResponse
+
+from deskhand.sandbox.moto_patches import replace
+from deskhand.sandbox.resources import REGION
+
+
+@cache
+def apply() -> None:
+    # For every request, moto lists its handler's methods, and finds the operation three times.
+    for name in ("method_names_from_class", "camelcase_to_underscores"):
+        setattr(responses, name, cache(getattr(responses, name)))
+    for handler in (DynamoHandler, SQSResponse):
+        replace(handler, "_get_action", _named_in_header)
+    replace(BaseJSONSerializer, "_serialize_type_structure", _plain_attribute)
+    replace(loaders.Loader, "list_available_services", lambda *_: _services())
+
+
+class _Models(Loader):
+    def list_available_services(self, type_name: str) -> list[str]:
+        return _services()
+
+
+@cache
+def service_models() -> Loader:
+    """Shared by every stack of this process, since reading them is slow."""
+    return _Models()
+
+
+def is_empty(queue_url: str) -> bool:
+    """No message is waiting, delayed or being handled. Through the SDK, that is a whole request."""
+    queue = sqs_backends[DEFAULT_ACCOUNT_ID][REGION].get_queue(queue_url.rpartition("/")[2])
+    return not queue._messages
+
+
+@cache
+def _services() -> list[str]:
+    """Before it loads one service's file, a loader looks for that file in all 400 services."""
+    return sorted(each.name for each in Path(Loader.BUILTIN_DATA_PATH).iterdir() if each.is_dir())
+
+
+def _named_in_header(original: Callable[[Any], str], response: Any) -> str:
+    target: str = response.normalized_request.headers.get("X-Amz-Target", "")
+    return target.partition(".")[2] or original(response)
+
+
+def _plain_attribute(
+    original: Callable[..., None], serializer: Any, into: Any, value: Any, shape: Any, key: str
+) -> None:
+    """moto searches each attribute of an item for all ten types, under six names for each."""
+    match shape.name, value:
+        case "AttributeValue", {"S": str()} | {"N": str()}:
+            serializer._default_serialize(into, value, shape, key)
+        case _:
+            original(serializer, into, value, shape, key)
