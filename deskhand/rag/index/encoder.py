@@ -16,6 +16,7 @@ _REMEMBERED = 8192
 class Encoder:
     def __init__(self) -> None:
         self._network = Network(ENCODER)
+        self.tokens = self._network.tokens
         # Routing, the screen and search each read the same message, and fits share examples.
         self.vector = lru_cache(_REMEMBERED)(self._vector)
 
@@ -25,10 +26,10 @@ class Encoder:
 
     def knows(self, word: str) -> bool:
         """Whether it is one of the model's 20,000 or so whole words, as no typing error is."""
-        return len(self._network.tokens(word)) == 1
+        return len(self.tokens(word)) == 1
 
     def _vector(self, text: str) -> Floats:
-        ids = [CLS, *self._network.tokens(text)[:_MAX_TOKENS], SEP]
+        ids = [CLS, *self.tokens(text)[:_MAX_TOKENS], SEP]
         states = self._network.run(
             input_ids=ids, attention_mask=[1] * len(ids), token_type_ids=[0] * len(ids)
         )

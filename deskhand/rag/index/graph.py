@@ -86,14 +86,9 @@ class _Graph:
         return self.node("DynamicQuantizeMatMul", value, matrix, scales[0], "", bias, domain=_FUSED)
 
     def _norm(self, name: str, value: str, residual: str) -> str:
-        return self.node(
-            "SkipLayerNormalization",
-            value,
-            residual,
-            *self._weight_and_bias(f"{name}.LayerNorm"),
-            epsilon=_EPSILON,
-            domain=_FUSED,
-        )
+        total = self.node("Add", value, residual)
+        scale, bias = self._weight_and_bias(f"{name}.LayerNorm")
+        return self.node("LayerNormalization", total, scale, bias, epsilon=_EPSILON)
 
     def _weight_and_bias(self, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

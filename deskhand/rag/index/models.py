@@ -31,6 +31,7 @@ class OnnxModel:
     repository: str
     revision: str
     weights: str  # an ONNX graph, or safetensors that `graph` turns into one
+    files: tuple[str, ...]  # as prepared
 
 
 ENCODER = OnnxModel(
@@ -38,12 +39,14 @@ ENCODER = OnnxModel(
     "Xenova/all-MiniLM-L6-v2",
     "751bff37182d3f1213fa05d7196b954e230abad9",
     "onnx/model_quantized.onnx",
+    (_GRAPH, _TOKENIZER),
 )
 RERANKER = OnnxModel(
-    "ms-marco-MiniLM-L6-v2-233902d",
+    "ms-marco-MiniLM-L6-v2-233902d-2",
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "model.safetensors",
+    (_GRAPH,),  # it reads the encoder's tokens
 )
 
 
@@ -52,7 +55,7 @@ def model_files() -> dict[str, Path]:
     return {
         _key(model, file): _folder(model) / file
         for model in (ENCODER, RERANKER)
-        for file in (_GRAPH, _TOKENIZER)
+        for file in model.files
     }
 
 
@@ -108,7 +111,14 @@ def _load(model: OnnxModel) -> tuple[Any, Any]:
     options.enable_mem_pattern = False  # every input has another length
     folder = _folder(model)
     try:
-        session = onnxruntime.InferenceSession(folder / _GRAPH, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(
+            folder / _GRAPH,
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # four times slower than its two parts
+        )
+        if _TOKENIZER not in model.files:
+            return None, session
         return Tokenizer.from_file(str(folder / _TOKENIZER)).compile(), session
     except Exception as error:  # neither library has an error class of its own to catch
         raise UnavailableError(
@@ -123,19 +133,18 @@ def _key(model: OnnxModel, file: str) -> str:
 
 def _folder(model: OnnxModel) -> Path:
     folder = cache_dir() / "models" / model.name
-    if not _is_whole(folder):
+    if not all(_is_there(folder / file) for file in model.files):
         with _filled_at_once(folder) as staging:
             if environment.on_aws():
-                for file in (_GRAPH, _TOKENIZER):
+                for file in model.files:
                     bucket.download(_key(model, file), staging / file)
             else:
                 _prepare(model, staging)
     return folder
 
 
-def _is_whole(folder: Path) -> bool:
-    files = (folder / _GRAPH, folder / _TOKENIZER)
-    return all(file.is_file() and file.stat().st_size for file in files)
+def _is_there(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > 0
 
 
 @contextmanager
@@ -149,22 +158,24 @@ def _filled_at_once(folder: Path) -> Iterator[Path]:
 
 
 def _prepare(model: OnnxModel, folder: Path) -> None:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
-
-    try:
-        weights, tokenizer = (
-            Path(hf_hub_download(model.repository, file, revision=model.revision))
-            for file in (model.weights, _TOKENIZER)
-        )
-    except Exception as error:  # the hub's client lets its transport's own errors through
-        raise UnavailableError(
-            f"The model {model.repository} could not be downloaded from Hugging Face: {error}"
-        ) from error
-    shutil.copyfile(tokenizer, folder / _TOKENIZER)
+    if _TOKENIZER in model.files:
+        shutil.copyfile(_downloaded(model, _TOKENIZER), folder / _TOKENIZER)
+    weights = _downloaded(model, model.weights)
     if weights.suffix == ".onnx":
         shutil.copyfile(weights, folder / _GRAPH)
     else:
         from deskhand.rag.index.graph import write_cross_encoder
 
         write_cross_encoder(weights, folder / _GRAPH)
+
+
+def _downloaded(model: OnnxModel, file: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(model.repository, file, revision=model.revision))
+    except Exception as error:  # the hub's client lets its transport's own errors through
+        raise UnavailableError(
+            f"The model {model.repository} could not be downloaded from Hugging Face: {error}"
+        ) from error
