@@ -1,6 +1,8 @@
 """The `deskhand` command. Each module in deskhand/cli/commands is one subcommand."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -15,6 +17,8 @@ from deskhand.domain.errors import DeskhandError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the process is ours
+        _start_and_end_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for a terminal that is not UTF-8
     options = _parser().parse_args(arguments)
@@ -28,6 +32,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has gone, as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+
+
+def _start_and_end_quickly() -> None:
+    # The collector would walk through the imported modules again and again, and twice more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # The models use every core. NumPy's own threads would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _parser() -> argparse.ArgumentParser:
