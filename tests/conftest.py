@@ -7,7 +7,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import botocore.session
+import httpcore2
+import jwt.algorithms
 import pytest
+from botocore.hooks import EventAliaser
 
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
@@ -22,6 +25,10 @@ for variable in ("ANTHROPIC_API_KEY", "AWS_PROFILE", "AWS_SESSION_TOKEN"):
     os.environ.pop(variable, None)
 # Every desk has an AWS session of its own, which would read the services' models again.
 botocore.session.create_loader = cache(botocore.session.create_loader)
+# Likewise the names of the SDK's events, the trusted certificates, and the check of an RSA key.
+EventAliaser._alias_event_name = staticmethod(cache(EventAliaser(None)._alias_event_name))
+httpcore2.default_ssl_context = cache(httpcore2.default_ssl_context)
+jwt.algorithms.load_pem_private_key = cache(jwt.algorithms.load_pem_private_key)
 
 
 def pytest_collection_finish():

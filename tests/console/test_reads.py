@@ -5,6 +5,8 @@ from collections import Counter
 from contextlib import contextmanager
 from datetime import timedelta
 
+import pytest
+
 from deskhand.domain.inbound import Address
 from deskhand.domain.matters import Matter
 from deskhand.operations.relisting import relist
@@ -49,6 +51,7 @@ def add_days(desk, midnight, days_ago):
     table.store()
 
 
+@pytest.mark.long
 def test_a_page_reads_as_much_of_a_year_as_of_a_week_and_little_of_a_busy_day(desk, monkeypatch):
     monkeypatch.setattr(desk.stack, "tick", lambda: None)  # the timers read the table too
     wired, admin = desk.stack.wired, Staff("admin")

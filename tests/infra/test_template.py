@@ -13,9 +13,12 @@ from tests.infra.template import lint, needs_node, synthesise, template_of
 pytestmark = needs_node
 RUNBOOK = Path(__file__).parents[2] / "docs" / "runbook.md"
 SECRET = "AWS::SecretsManager::Secret"
+OTHER_SETUPS = [name for name in ("sandbox", *SETUPS) if name != "everything"]
 
 
-@pytest.mark.parametrize("setup", ["sandbox", *SETUPS])
+@pytest.mark.parametrize(
+    "setup", ["everything", *(pytest.param(name, marks=pytest.mark.long) for name in OTHER_SETUPS)]
+)
 def test_cfn_lint_and_cdk_nag_find_nothing(setup):
     template = template_of(setup)
     assert template.findings == []

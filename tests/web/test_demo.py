@@ -220,6 +220,7 @@ def test_only_hr_is_the_agent_of_a_confidential_ticket(open_desk):
     assert seen == {"hr": 1, "helpdesk": 0, "manager": 0}
 
 
+@pytest.mark.long
 def test_an_access_ticket_is_approved_and_then_delivered(demo, open_page):
     with open_page(demo) as page:
         say(page, "I need GitHub access")
@@ -236,6 +237,7 @@ def test_an_access_ticket_is_approved_and_then_delivered(demo, open_page):
         expect(page.get_by_role("log")).to_contain_text("already have")
 
 
+@pytest.mark.long
 def test_on_a_phone_a_walkthrough_shows_its_pictures_and_nothing_overflows(demo, open_page):
     phone = {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True}
     with open_page(demo, color_scheme="dark", **phone) as page:
@@ -253,6 +255,7 @@ def test_on_a_phone_a_walkthrough_shows_its_pictures_and_nothing_overflows(demo,
         expect(page.get_by_text("Searched the documents").first).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_message_whose_answer_was_lost_is_kept_and_counts_once_when_sent_again(demo, open_page):
     def lose_answer(route):
         route.fetch()
@@ -270,6 +273,7 @@ def test_a_message_whose_answer_was_lost_is_kept_and_counts_once_when_sent_again
         expect(page.locator(".said")).to_have_count(2)
 
 
+@pytest.mark.long
 def test_an_idle_page_polls_once_a_minute_and_a_hidden_one_not_at_all(demo, open_page):
     count_polls = """() => {
         window.polls = 0;
@@ -299,6 +303,7 @@ def test_an_idle_page_polls_once_a_minute_and_a_hidden_one_not_at_all(demo, open
         assert polls_in(60) <= 1
 
 
+@pytest.mark.long
 def test_activity_that_arrives_late_takes_its_place_in_time(demo, open_page):
     with open_page(demo) as page:
         page.evaluate(
@@ -311,6 +316,7 @@ def test_activity_that_arrives_late_takes_its_place_in_time(demo, open_page):
         expect(page.locator("#timeline > li")).to_have_text(["line 3", "line 20", "line 100"])
 
 
+@pytest.mark.long
 def test_a_declined_access_ticket_is_not_called_withdrawn(demo, open_page):
     with open_page(demo) as page:
         say(page, "I need GitHub to review pull requests for the billing service")
@@ -337,6 +343,7 @@ def test_files_are_chosen_refused_removed_and_sent(demo, open_page):
         assert "couldn't" not in page.locator("#log").inner_text()
 
 
+@pytest.mark.long
 def test_drafts_outlast_a_reload_and_a_comment_that_arrives(demo, open_page):
     with open_page(demo) as page:
         say(page, "Create a ticket for my VPN issue.")
@@ -364,6 +371,7 @@ def test_drafts_outlast_a_reload_and_a_comment_that_arrives(demo, open_page):
         expect(message).to_have_value("")
 
 
+@pytest.mark.long
 def test_back_closes_a_source_and_stays_in_the_chat(demo, open_page):
     with open_page(demo, viewport={"width": 390, "height": 800}, is_mobile=True) as page:
         say(page, "What is the VPN policy?")
