@@ -5,6 +5,8 @@ import tomllib
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
+
 from deskhand.engines.local import grammar
 from deskhand.engines.local.classifier import Embed, classifier_for
 from deskhand.engines.local.periods import is_about_time
@@ -23,6 +25,14 @@ _PLACES = [
 _THEIRS = re.compile(
     r"\b(?:his|her)\b(?! (?:approval|request|say))|\b(?:for|give|add|grant) (?:him|them)\b", re.I
 )
+# Where they say nothing of themselves, less shows that it is somebody else's.
+_ONESELF = re.compile(r"(?<!one of )\b(?:i|im|ive|me|my|mine|myself)\b|^(?:need|want)\b", re.I)
+_LOOSE_PLACES = [
+    re.compile(r"\b(?i:one of (?:my|our)(?: team)?|user) (?P<who>[^\W\d]\w*)"),
+    re.compile(rf"^{_NOUN} (?i:is|has)\b"),
+]
+_TWO_WORDS = re.compile(r"\b(?=([^\W\d_]{2,}) ([^\W\d_]{2,})\b)")
+_A_BYSTANDER = re.compile(r"\b(?:by|from|with|to|in|on|at|as|like|out of) .*")
 _THEIR_OWN_REASON = re.compile(r"\b(?:so|while|because|since|as|when)(?: that)? i\b", re.I)
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _WORD = re.compile(
@@ -30,6 +40,8 @@ _WORD = re.compile(
 )
 _NAME_WITHIN = 40  # words
 _PERSON_SCORE = 0.5
+# The worse and the better half of a full name. A rare name is like nothing known, and scores low.
+_FULL_NAME_SCORES, _SCORES_AFTER_FOR = (0.3, 0.5), (0.15, 0.3)
 
 
 class Others:
@@ -73,8 +85,22 @@ class Others:
     def named_in(self, text: str, own_names: Collection[str]) -> bool:
         """`own_names` are the writer's, and those of the company's apps, in lower case."""
         text = _THEIR_OWN_REASON.split(text)[0]
-        found = {m["who"].rstrip(".").casefold() for place in _PLACES for m in place.finditer(text)}
+        impersonal = not _ONESELF.search(text)
+        places = _PLACES + _LOOSE_PLACES * impersonal
+        found = {m["who"].rstrip(".").casefold() for place in places for m in place.finditer(text)}
         nouns = sorted({re.sub(r"['’]s$", "", noun) for noun in found} - set(own_names))
         if _THEIRS.search(text) or any("@" in noun for noun in nouns):
             return True
+        if impersonal and ("their" in text.split() or self._holds_full_name(text, own_names)):
+            return True
         return bool(nouns) and bool(self._classifier.scores(nouns)[:, 0].max() >= _PERSON_SCORE)
+
+    def _holds_full_name(self, text: str, own_names: Collection[str]) -> bool:
+        """Only at the start: later come signatures, systems and whoever approved it."""
+        opening = _A_BYSTANDER.sub("", "".join(grammar.sentences(text)[:1]).casefold())
+        wanted = grammar.content_words(opening) - {*own_names, *self._roles}
+        for pair in filter(wanted.issuperset, _TWO_WORDS.findall(opening)[:_NAME_WITHIN]):
+            needed = _SCORES_AFTER_FOR if f"for {' '.join(pair)}" in opening else _FULL_NAME_SCORES
+            if (np.sort(self._classifier.scores(pair)[:, 0]) >= needed).all():
+                return True
+        return False
