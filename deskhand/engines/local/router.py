@@ -28,6 +28,7 @@ from deskhand.engines.local.names import with_familiar_names
 from deskhand.engines.local.open_matters import place
 from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket
 from deskhand.engines.local.screen import Screen
+from deskhand.engines.local.search_first import with_search_first
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.engines.local.splitting import Part, take_apart
 
@@ -70,7 +71,7 @@ class SimilarityRouter:
         if "confidential" in privacies[:1] and unsure:
             placed, unsure = placed[:1], False
         requests = [
-            request
+            request if unsure else with_search_first(self._menu, each, request)
             for each, privacy in zip(placed, privacies, strict=False)
             for request in self._writer.write(each, privacy, message)
         ]

@@ -62,7 +62,7 @@ def is_searched(decision):
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("tts-handbook", 0.95), ("sharc-policy", 0.99), ("techqa", 0.97), ("wixqa", 0.94)],
+    [("tts-handbook", 0.977), ("sharc-policy", 0.99), ("techqa", 0.97), ("wixqa", 0.962)],
 )
 @pytest.mark.long
 def test_real_questions_are_searched_and_nothing_else(router, shared, name, floor):

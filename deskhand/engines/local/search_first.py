@@ -1,0 +1,36 @@
+"""Where it is doubtful what a message is, the documents are searched and a ticket stays in reach.
+
+`Request.otherwise` says how it goes on if they have no sure answer. Either guess then costs little.
+"""
+
+from deskhand.domain.decisions import HR, Request
+from deskhand.engines.local import grammar
+from deskhand.engines.local.in_view import Placed
+from deskhand.engines.local.menu import Menu, is_general
+
+_LEAD_OVER_SEARCH = 0.05
+_LEAD_OVER_WORK = 0.15  # to refuse somebody's work costs far more than to offer a ticket for chat
+
+
+def with_search_first(menu: Menu, placed: Placed, request: Request) -> Request:
+    if placed.matter or placed.left_over or request.otherwise or not menu.knowledge:
+        return request
+    words, guess = placed.words, placed.intent
+    asks, search = grammar.holds_question(words), {"route": "knowledge", "target": ""}
+    if guess.route == "out_of_scope" and asks and request.target == HR:
+        # The screen shows that it is on topic, and a personal question may have a general answer.
+        return request.model_copy(update=search | {"otherwise": "request"})
+    if request.route == "out_of_scope" and not asks:
+        [reading] = menu.read(words)
+        work = (
+            i for i, s in reading.ranked if is_general(i) and reading.score - s < _LEAD_OVER_WORK
+        )
+        return request.model_copy(update={"otherwise": next((i.route for i in work), None)})
+    # "I want to ..." may be asking how. An order is not, nor is something that a service may do.
+    wish = (request.route, request.target) == ("request", "") and not request.perhaps
+    if wish and (asks or grammar.is_about_the_speaker(words)):
+        [reading] = menu.read(words)
+        documented = next(s for i, s in reading.ranked if i is menu.knowledge)
+        if reading.intent is guess and reading.score - documented < _LEAD_OVER_SEARCH:
+            return request.model_copy(update=search | {"otherwise": "request"})
+    return request
