@@ -1,5 +1,6 @@
-"""Turns a BERT cross-encoder's published weights into an int8 ONNX graph, without torch."""
+"""Turns a published model into the int8 ONNX graph that is run, without torch."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,14 @@ _WEIGHT_RANGE = 63  # seven bits, because eight overflow on processors without V
 type _Value = str | NDArray[Any]  # a node's output, or a constant
 
 
-def write_cross_encoder(weights: Path, target: Path) -> None:
+def convert(published: Path, target: Path, weights_name: str) -> None:
+    """The weights get a file of their own, which ONNX Runtime maps instead of copying it."""
+    model = onnx.load(published) if published.suffix == ".onnx" else _cross_encoder(published)
+    onnx.save(model, target, save_as_external_data=True, location=weights_name)
+    shutil.copymode(target, target.with_name(weights_name))  # onnx lets only its owner read it
+
+
+def _cross_encoder(weights: Path) -> onnx.ModelProto:
     """The graph takes one unpadded row of `input_ids` and `token_type_ids`, and gives a logit."""
     graph = _Graph(load_file(weights))
     states = graph.embeddings()
@@ -24,7 +32,7 @@ def write_cross_encoder(weights: Path, target: Path) -> None:
     for layer in range(layers):
         states = graph.layer(f"bert.encoder.layer.{layer}", states, last=layer == layers - 1)
     pooled = graph.node("Tanh", graph.exact_linear("bert.pooler.dense", states))
-    graph.save(graph.exact_linear("classifier", pooled), target)
+    return graph.model(graph.exact_linear("classifier", pooled))
 
 
 class _Graph:
@@ -70,7 +78,7 @@ class _Graph:
         weight, bias = self._weight_and_bias(name)
         return self.node("Add", self.node("MatMul", value, weight.T), bias)
 
-    def save(self, output: str, target: Path) -> None:
+    def model(self, output: str) -> onnx.ModelProto:
         inputs = [
             helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
             for name in ("input_ids", "token_type_ids")
@@ -78,7 +86,7 @@ class _Graph:
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
         graph = helper.make_graph(self._nodes, "cross-encoder", inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), target)
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def _linear(self, name: str, value: str) -> str:
         weight, bias = self._weight_and_bias(name)

@@ -22,7 +22,7 @@ from deskhand.runtime.paths import cache_dir
 
 type Floats = NDArray[np.float32]
 
-_GRAPH, _TOKENIZER = "model.onnx", "tokenizer.json"
+_GRAPH, _WEIGHTS, _TOKENIZER = "graph.onnx", "graph.onnx.data", "tokenizer.json"
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,14 @@ ENCODER = OnnxModel(
     "Xenova/all-MiniLM-L6-v2",
     "751bff37182d3f1213fa05d7196b954e230abad9",
     "onnx/model_quantized.onnx",
-    (_GRAPH, _TOKENIZER),
+    (_GRAPH, _WEIGHTS, _TOKENIZER),
 )
 RERANKER = OnnxModel(
-    "ms-marco-MiniLM-L6-v2-233902d-2",
+    "ms-marco-MiniLM-L6-v2-233902d",
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "model.safetensors",
-    (_GRAPH,),  # it reads the encoder's tokens
+    (_GRAPH, _WEIGHTS),  # it reads the encoder's tokens
 )
 
 
@@ -158,15 +158,11 @@ def _filled_at_once(folder: Path) -> Iterator[Path]:
 
 
 def _prepare(model: OnnxModel, folder: Path) -> None:
+    from deskhand.rag.index import graph
+
     if _TOKENIZER in model.files:
         shutil.copyfile(_downloaded(model, _TOKENIZER), folder / _TOKENIZER)
-    weights = _downloaded(model, model.weights)
-    if weights.suffix == ".onnx":
-        shutil.copyfile(weights, folder / _GRAPH)
-    else:
-        from deskhand.rag.index.graph import write_cross_encoder
-
-        write_cross_encoder(weights, folder / _GRAPH)
+    graph.convert(_downloaded(model, model.weights), folder / _GRAPH, _WEIGHTS)
 
 
 def _downloaded(model: OnnxModel, file: str) -> Path:

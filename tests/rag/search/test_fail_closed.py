@@ -89,17 +89,20 @@ def test_a_damaged_pointer_is_mended_by_the_next_sync(embedded, cache, damage):
     assert "ZX4471" in embedded.found("zx4471")
 
 
-def test_a_missing_model_is_fetched_again_and_a_damaged_one_is_named(cache, tmp_path, monkeypatch):
+@pytest.mark.parametrize("file", models.ENCODER.files)
+def test_a_missing_model_is_fetched_again_and_a_damaged_one_is_named(
+    file, cache, tmp_path, monkeypatch
+):
     whole = cache / "models" / models.ENCODER.name
     copy = shutil.copytree(whole, tmp_path / "other/models" / whole.name)
     monkeypatch.setenv("DESKHAND_CACHE", str(tmp_path / "other"))
     monkeypatch.setattr(
         models, "_prepare", lambda _, into: shutil.copytree(whole, into, dirs_exist_ok=True)
     )
-    (copy / "model.onnx").unlink()
+    (copy / file).unlink()
     assert models.Network(models.ENCODER).tokens("leave")
 
-    (copy / "model.onnx").write_text("cut short")
+    (copy / file).write_text("cut short")
     with pytest.raises(UnavailableError, match="Delete that folder"):
         models.Network(models.ENCODER).tokens("leave")
 
