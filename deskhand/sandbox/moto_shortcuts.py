@@ -1,11 +1,13 @@
 """Spares moto and botocore work that changes no reply. Local mode's time is mostly theirs."""
 
+import json
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from botocore.loaders import Loader
+from botocore.loaders import JSONFileLoader, Loader
 from moto.core import loaders, responses
 from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.core.serialize import BaseJSONSerializer
@@ -15,6 +17,8 @@ from moto.sqs.responses import SQSResponse
 
 from deskhand.sandbox.moto_patches import replace
 from deskhand.sandbox.resources import REGION
+
+_DOCUMENTATION = re.compile(rb'"documentation":"[^"\\]*(?:\\.[^"\\]*)*"')
 
 
 @cache
@@ -26,9 +30,22 @@ def apply() -> None:
         replace(handler, "_get_action", _named_in_header)
     replace(BaseJSONSerializer, "_serialize_type_structure", _plain_attribute)
     replace(loaders.Loader, "list_available_services", lambda *_: _services())
+    loaders.Loader.FILE_LOADER_CLASS = _Undocumented
+
+
+class _Undocumented(JSONFileLoader):
+    """Most of a service's model is its manual, which moto and the SDK would each keep in memory."""
+
+    def _load_file(self, full_path: str, open_method: Callable[..., Any]) -> Any:
+        if not Path(full_path).is_file():
+            return None
+        with open_method(full_path, "rb") as file:
+            return json.loads(_DOCUMENTATION.sub(b'"documentation":""', file.read()))
 
 
 class _Models(Loader):
+    FILE_LOADER_CLASS = _Undocumented
+
     def list_available_services(self, type_name: str) -> list[str]:
         return _services()
 
