@@ -99,6 +99,8 @@ def is_question(text: str, texts: Texts) -> bool:
 def mentions[T](text: str, things: Mapping[T, Sequence[str]]) -> list[Mention[T]]:
     """In the order of the text. Longer names win, so that "Claude Code" is not also "Claude"."""
     names = [(name, thing) for thing in things for name in things[thing] if name.strip()]
+    if not _pattern_of(*(name for name, _ in names)).search(text):
+        return []
     found: list[Mention[T]] = []
     taken: set[int] = set()
     for name, thing in sorted(names, key=lambda pair: -len(pair[0])):
@@ -110,9 +112,9 @@ def mentions[T](text: str, things: Mapping[T, Sequence[str]]) -> list[Mention[T]
 
 
 @lru_cache(maxsize=4096)
-def _pattern_of(name: str) -> re.Pattern[str]:
-    words = r"[\s-]?".join(map(re.escape, name.split()))
-    return re.compile(rf"(?<!\w){words}(?!\w)", re.I)
+def _pattern_of(*names: str) -> re.Pattern[str]:
+    either = "|".join(r"[\s-]?".join(map(re.escape, name.split())) for name in names)
+    return re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.I)
 
 
 def named_in[T](text: str, things: Mapping[T, Sequence[str]]) -> list[T]:

@@ -2,6 +2,7 @@
 
 import re
 from difflib import get_close_matches
+from functools import lru_cache
 
 from deskhand.config.access import names_of
 from deskhand.config.schema import Config
@@ -27,17 +28,18 @@ def with_familiar_names(text: str, config: Config) -> str:
 
 def with_apps_respelt(text: str, config: Config) -> str:
     """Mends two swapped letters in an app's name, or one slip in a long one."""
-    names = [name for names in names_of(config.access.apps).values() for name in names]
-    spelt = {name.casefold(): name for name in names}
+    names = tuple(name for names in names_of(config.access.apps).values() for name in names)
+    mended = re.sub(r"[^\W\d]{4,}", lambda word: _mended(word[0], names), text[:_RESPELT])
+    return mended + text[_RESPELT:]
 
-    def mend(word: re.Match[str]) -> str:
-        typed = word[0].casefold()
-        if typed in spelt or not any(_could_be(name, typed) for name in spelt):  # quicker by far
-            return word[0]
-        near = get_close_matches(typed, spelt, 1, _ALIKE)
-        return spelt[near[0]] if near and _could_be(near[0], typed) else word[0]
 
-    return re.sub(r"[^\W\d]{4,}", mend, text[:_RESPELT]) + text[_RESPELT:]
+@lru_cache(maxsize=4096)  # every start reads thousands of examples, in few words
+def _mended(word: str, names: tuple[str, ...]) -> str:
+    typed, spelt = word.casefold(), {name.casefold(): name for name in names}
+    if typed in spelt or not any(_could_be(name, typed) for name in spelt):  # quicker by far
+        return word
+    near = get_close_matches(typed, spelt, 1, _ALIKE)
+    return spelt[near[0]] if near and _could_be(near[0], typed) else word
 
 
 def _could_be(name: str, typed: str) -> bool:
