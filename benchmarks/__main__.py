@@ -21,6 +21,7 @@ NAMES += ("services",)
 def baseline_python():
     folder, uv = cache_dir() / "baselines", Path(sys.executable).with_name("uv")
     python, group = folder / "bin/python", Path(__file__).parent / "baselines/pyproject.toml"
+    print(f"Installing the baselines in {folder}. With PyTorch, that can be gigabytes.", flush=True)
     subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, folder], check=True)
     install = ["pip", "install", "-q", "--compile-bytecode", "--group", f"{group}:baselines"]
     subprocess.run([uv, *install, "-p", python], check=True)

@@ -31,11 +31,13 @@ class Ran(NamedTuple):
 
 def process(*command, env=None, cwd=None):
     began = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen(list(map(str, command)), env=env, cwd=cwd, **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = status
-    assert status == 0, command
+    with tempfile.TemporaryFile() as errors:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": errors}
+        child = subprocess.Popen(list(map(str, command)), env=env, cwd=cwd, **streams)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = status
+        errors.seek(0)
+        assert status == 0, f"{command} failed:\n{errors.read().decode(errors='replace')}"
     return Ran(time.perf_counter() - began, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
