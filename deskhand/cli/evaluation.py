@@ -16,6 +16,7 @@ from deskhand.domain.calls import AnswerQuestion, Search
 from deskhand.domain.decisions import Request, Unrouted
 from deskhand.domain.errors import InputError, ModelRefusedError
 from deskhand.domain.knowledge import Answer
+from deskhand.engines.claude.answering import worth_reading
 from deskhand.operations.setup import load
 from deskhand.rag.answer.answering import Rag
 from deskhand.rag.ingest.sources.build import open_sources
@@ -131,7 +132,7 @@ def _answer(desk: Desk, row: LabelledQuestion, principals: frozenset[str]) -> di
 
 
 def _is_shown(rag: Rag, row: LabelledQuestion, principals: frozenset[str]) -> bool:
-    passages = rag.shown_for(row.question, principals)
+    passages = worth_reading(rag.shown_for(row.question, principals))
     return _has_any("\n".join(passage.reading for passage in passages), row.must_contain)
 
 

@@ -21,6 +21,8 @@ from deskhand.engines.claude.wire import (
 
 _MAX_SEARCH = 300  # characters
 _MAX_SAID = 6  # messages
+_ALWAYS_READ = 3  # passages
+_FAR_BEHIND = 8.0  # the first passage's score. See docs/search.md.
 _SEARCH = re.compile(r"^\W*SEARCH:(.*)", re.M)
 _SAME_AS = re.compile(r"^\W*SAME_AS: *(\d{1,2})\b", re.M)
 _NOT_COVERED = re.compile(r"\s*\bNOT_COVERED:(.*)")
@@ -120,6 +122,13 @@ class Answering:
         if not any("**" in passage.reading for passage in cited):
             text = text.replace("**", "")  # bold, which models write even when told not to
         return Statement(text=text, passages=tuple(dict.fromkeys(each.id for each in cited)))
+
+
+def worth_reading(passages: Sequence[Passage]) -> list[Passage]:
+    """Passages are most of what the model costs, and few are needed where one stands out."""
+    filled = [passage for passage in passages if passage.text.strip()]
+    near = (p for p in filled[_ALWAYS_READ:] if p.score >= filled[0].score - _FAR_BEHIND)
+    return [*filled[:_ALWAYS_READ], *near]
 
 
 def _search_result(passage: Passage) -> Json:

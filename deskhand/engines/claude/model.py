@@ -23,7 +23,7 @@ from deskhand.domain.decisions import (
 from deskhand.domain.errors import ModelRefusedError, UnavailableError
 from deskhand.domain.knowledge import Draft, Inquiry, Passage
 from deskhand.engines import prices
-from deskhand.engines.claude.answering import Answering
+from deskhand.engines.claude.answering import Answering, worth_reading
 from deskhand.engines.claude.judging import Judging
 from deskhand.engines.claude.planning import Planning
 from deskhand.engines.claude.provider import Provider
@@ -61,7 +61,7 @@ class Claude:
         return self._ask(Routing(self._config, self._intents, message))
 
     def answer(self, inquiry: Inquiry, passages: Sequence[Passage]) -> Draft:
-        shown = [passage for passage in passages if passage.text.strip()]
+        shown = worth_reading(passages)
         return self._ask(Answering(self._company, inquiry, shown)) if shown else Draft()
 
     def plan(self, task: ToolTask) -> Plan:

@@ -26,6 +26,19 @@ def test_every_provider_cites_passages_by_id(api, claude, kind):
     )
 
 
+@pytest.mark.parametrize(
+    ("scores", "read"), [((9, 0, -1, -2, -3), 3), ((9, 8, 5, 2, 0), 4), ((-5, -5, -6, -7, -9), 5)]
+)
+def test_passages_far_behind_the_first_are_not_sent(api, claude, scores, read):
+    api.will("answer", cites())
+    found = [passage(f"p{n}", f"Rule {n}.") for n in range(5)]
+
+    scored = [p.model_copy(update={"score": s}) for p, s in zip(found, scores, strict=True)]
+    claude("anthropic").answer(ASKED, scored)
+
+    assert api.asked[0].passages == [each.text for each in found[:read]]
+
+
 def test_json_statements_get_their_spacing(api, claude):
     api.will("answer", cites(("Do this:", 0), ("1. Open it.", 0), ("Wait.", 0), ("2. Go.", 0)))
 
