@@ -27,6 +27,7 @@ IDLE_TICK_SECONDS = 0.05  # each function's, mostly waiting for S3 and the table
 SLOWER_CORE = 2  # a Graviton core against the one that measured
 SAAS_SECONDS = {"turn": 1.5, "tools": 0.6, "approval": 0.2}  # vendors' calls, and the typing pause
 LOG_BYTES_PER_INVOCATION = 600  # Lambda's own lines, and metrics
+LOG_BYTES_PER_TRANSITION = 2000  # Step Functions' own, about five events
 
 USD = {
     "invocation": 0.20e-6,
@@ -71,7 +72,8 @@ def bill(requests, model="claude-haiku-5-5", search="managed", sms=True, secrets
     instances = len(ticked) if requests else 0  # each reads about two secrets every five minutes
     reads = 2 * (used["reads"] + ticks)  # up to 8 KB each
     queue = used["invocations turn"] * 3 + 5 * minutes * 3  # five pollers, every 20 seconds
-    logs = (used["log bytes"] + invocations * LOG_BYTES_PER_INVOCATION) / 1e9
+    logs = used["log bytes"] + invocations * LOG_BYTES_PER_INVOCATION
+    logs += used["transitions"] * LOG_BYTES_PER_TRANSITION
     traces = used["invocations ingress"] + used["invocations turn"] + ticks
     fixed = {kind: n * USD[kind] for kind, n in counts["resources"].items() if kind in USD}
     nodes, hourly = SEARCH[search]
@@ -89,7 +91,7 @@ def bill(requests, model="claude-haiku-5-5", search="managed", sms=True, secrets
         + used["mail"] * USD["mail"]
         + ticks * USD["S3 read"]
         + 0.5,
-        "Logs, traces and metrics": logs * USD["log GB"]
+        "Logs, traces and metrics": logs / 1e9 * USD["log GB"]
         + traces * USD["trace"]
         + (8 if requests else 1) * USD["metric"],
         "Alarms, dashboard and secrets": sum(fixed.values())

@@ -23,12 +23,14 @@ from tests.support.desk import running_desk
 
 COUNTS = Path(__file__).with_name("counts.json")
 _QUESTIONS = 20
+_RUNS = 3  # of each other request, since two functions that meet at one record read it again
 _SENTENCE = 250  # characters
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
 def question(api, person, manager, text="What is the VPN policy?"):
-    api.will("classify", routes(("knowledge", text)))
+    """Claude's query is never quite their words, so an early search is paid for and not used."""
+    api.will("classify", routes(("knowledge", text.rstrip("?"))))
     person.says(text)
     person.presses("That helped")
 
@@ -129,6 +131,10 @@ def mean(runs):
     return {name: round(n / len(runs), 3) for name, n in sorted(sum(runs, Counter()).items())}
 
 
+def calls_in(used):
+    return sum(n for what, n in used.items() if "." in what)
+
+
 def resources():
     with tempfile.TemporaryDirectory() as out, without_slow_assets():
         app = infra("app").build(write_folder(Path(out, "company"), DEFAULT), Path(out, "cdk"))
@@ -153,13 +159,15 @@ def run(options):
         asked = enumerate(questions()[:_QUESTIONS])
         runs = [measure(desk, api, partial(question, text=q), f"{n}@abc.example") for n, q in asked]
         counts = {"question": mean(runs)}
-    with slack_desk() as (desk, api):
+    with slack_desk(outages={"people": 1000}) as (desk, api):  # the runs are no outage
         for name, journey in JOURNEYS.items():
             measure(desk, api, journey, f"cold-{name}@abc.example")
-            counts[name] = mean([measure(desk, api, journey, f"{name}@abc.example")])
+            counts[name] = mean(
+                [measure(desk, api, journey, f"{name}{n}@abc.example") for n in range(_RUNS)]
+            )
     for name, used in counts.items():
         model = sum(n for what, n in used.items() if what.startswith("model "))
         tokens = sum(n for what, n in used.items() if "_tokens" in what)
-        calls = sum(n for what, n in used.items() if "." in what)
+        calls = calls_in(used)
         print(f"{name}: {model:g} model calls, {4 * tokens:.0f} characters, {calls:.0f} AWS calls")
     COUNTS.write_text(json.dumps({"requests": counts, "resources": made}, indent=1) + "\n")

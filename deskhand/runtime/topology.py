@@ -21,7 +21,7 @@ FUNCTIONS = {
     "web": Function("functions.router.web.handler", 25, 512),
     "console": Function("functions.router.console.handler", 25, 1024),
     "links": Function("functions.approval.page.handler", 25, 512),
-    "rag": Function("functions.rag.handler.handler", 30, 2048),
+    "rag": Function("functions.rag.handler.handler", 30, 1769),
     "sync": Function("functions.rag.sync.handler", 840, 3008),
     "tools": Function("functions.tools.handler.handler", 40, 512),
     "approval": Function("functions.approval.handler.handler", 25, 512),
