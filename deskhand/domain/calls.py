@@ -92,6 +92,14 @@ class Search(AsReader[list[Passage]]):
     limit: int = 8
 
 
+class SearchEarly(AsReader[list[Passage]]):
+    """The search that `AnswerQuestion` would make. Nothing is on record unless that uses it."""
+
+    op: Literal["early"] = "early"
+    question: str
+    profile: Profile | None = None
+
+
 class AnswerQuestion(AsReader[Answered]):
     op: Literal["answer"] = "answer"
     question: str
@@ -103,6 +111,7 @@ class AnswerQuestion(AsReader[Answered]):
     purpose: Purpose = "answer"
     platform_findable: bool = False  # the caller can look it up, and ask again
     without: tuple[str, ...] = ()  # passages that they have been shown
+    found: tuple[Passage, ...] | None = None  # by `SearchEarly`, for the same question
 
 
 class ReadPage(AsReader[Page | None]):
@@ -226,6 +235,7 @@ type ForRag = Annotated[
     | ShortlistServices
     | ListAudiences
     | Search
+    | SearchEarly
     | AnswerQuestion
     | ReadPage
     | ReadPassage

@@ -155,7 +155,8 @@ def _look_up(
         without=tuple(matter.plan.passages) if purpose == "fix" else (),
         platform_findable=not profile.platform and bool(conversation.services.connectors.devices),
     )
-    answered = remote.call(asked)
+    early = conversation.early_search
+    answered = remote.call(asked.model_copy(update={"found": early and early.found_for(asked)}))
     if answered.needs_platform:
         profile = profile.model_copy(update={"platform": platform_of(conversation, matter)})
         again = {"profile": profile, "platform_findable": False}

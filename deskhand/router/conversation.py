@@ -11,6 +11,7 @@ from deskhand.domain.outgoing import Offer, Outgoing, Serve, person_offer
 from deskhand.domain.people import Employee
 from deskhand.domain.receipts import Asker
 from deskhand.router.desk import Desk
+from deskhand.router.early_search import EarlySearch
 from deskhand.router.matters import Matters
 from deskhand.runtime.services import Services
 from deskhand.store.threads import Delivery, Turn, turn_key
@@ -30,6 +31,7 @@ class Conversation:
     platform: str = ""  # of their computer, as far as they have said
     loose_files: bool = False  # some that they sent belong to no matter yet
     language: str = ""  # that they last wrote in
+    early_search: EarlySearch | None = None
 
     @property
     def services(self) -> Services:

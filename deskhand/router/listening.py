@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from deskhand.domain.calls import SearchEarly
 from deskhand.domain.decisions import WITHOUT_EFFECT, Exchange, RouterDecision
 from deskhand.domain.errors import DeskhandError, UnavailableError
 from deskhand.domain.inbound import Said, digest
@@ -11,11 +12,13 @@ from deskhand.domain.outgoing import Pause, saying
 from deskhand.features.tickets import intake
 from deskhand.router import admin, masked, presses, serving, understanding, unfinished
 from deskhand.router.conversation import Conversation, Replies
+from deskhand.router.early_search import EarlySearch
 from deskhand.runtime import remote
 from deskhand.runtime.inbox import MAX_MESSAGE_CHARACTERS
 from deskhand.store import attachments
 from deskhand.store.outbox import send
 from deskhand.store.threads import Turn, turn_key
+from deskhand.text.questions import QUESTION_MARKS
 from deskhand.text.redaction import Redacted, redact
 
 _MAX_FRAGMENTS = 6
@@ -55,6 +58,7 @@ def understand(conversation: Conversation, turn: Turn, fragments: Sequence[Said]
     notices = [saying(texts("message.pasted_secret"), personal=False)] if hidden else []
     turn.fragments = []
     conversation.desk.channel(conversation.address).show_working(conversation.address)
+    conversation = replace(conversation, early_search=_search_early(conversation, joined.text))
     try:
         decision = turn.decision or _decide_once(conversation, turn, joined.text)
     except (UnavailableError, remote.FunctionFailedError):
@@ -76,6 +80,14 @@ def understand(conversation: Conversation, turn: Turn, fragments: Sequence[Said]
 def _joined(fragments: Sequence[Said]) -> Redacted:
     """A password can be recognised by the fragment before it."""
     return redact(" ".join(fragment.text for fragment in fragments))
+
+
+def _search_early(conversation: Conversation, text: str) -> EarlySearch | None:
+    """With no provider, the function that searches also reads the message, so nothing is won."""
+    if not text.endswith(QUESTION_MARKS) or not conversation.services.config.model.providers:
+        return None
+    principals, profile = conversation.person.principals, conversation.profile
+    return EarlySearch.begin(SearchEarly(question=text, principals=principals, profile=profile))
 
 
 def _decide_once(conversation: Conversation, turn: Turn, text: str) -> RouterDecision:

@@ -6,7 +6,7 @@ Events carry ids, names and numbers. They never carry what people wrote.
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
@@ -28,6 +28,7 @@ class Scope:
     deadline: float = float("inf")  # epoch seconds
     model_down: bool = False  # it has failed this request, which is spared a second wait
     events: list[Event] = field(default_factory=list)
+    unfinished: list[Future[Any]] = field(default_factory=list)  # what `beside` has begun
     traced: int = 0  # how many of them are in the table
     # The table's items as they were last read or written here, by table and key.
     items: dict[tuple[str, str, str], Any] = field(default_factory=dict, repr=False)
@@ -49,6 +50,7 @@ def scoped(scope: Scope) -> Iterator[Scope]:
         yield scope
     finally:
         _scope.reset(token)
+        wait(scope.unfinished)  # Lambda would freeze it halfway
 
 
 def seconds_left() -> float:
@@ -93,6 +95,15 @@ def failure(name: str, error: Exception, **fields: Any) -> None:
     frames = traceback.extract_tb(error.__traceback__)
     where = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
     emit(name, error=type(error).__name__, where=where[-6:], **fields)
+
+
+def beside[R](work: Callable[[], R]) -> Future[R]:
+    """Begins it on a thread, in the caller's scope, which does not end before it has."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(copy_context().run, work)
+    pool.shutdown(wait=False)
+    current().unfinished.append(future)
+    return future
 
 
 def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T], at_once: int = 32) -> list[R]:

@@ -58,6 +58,9 @@ class Rag:
                 return self._answer(asked)
             case calls.Search():
                 return self._search(asked.question, asked.principals, asked.limit)
+            case calls.SearchEarly():
+                profile = asked.profile
+                return self.library.search(asked.question, asked.principals, _RETRIEVED, profile)
             case calls.ReadPage():
                 return self.library.page(asked.path, asked.principals)
             case calls.ReadPassage():
@@ -73,7 +76,10 @@ class Rag:
         if pinned := next((each for each in near if each.is_same), None):
             return calls.Answered(answer=pinned.give())
         query = f"{asked.topic} {asked.question}".strip()
-        found = self._search(query, asked.principals, _RETRIEVED, asked.profile)
+        if asked.found is None:
+            found = self._search(query, asked.principals, _RETRIEVED, asked.profile)
+        else:
+            found = _on_record(list(asked.found))
         if asked.platform_findable and _depends_on_platform(asked.question, found):
             return calls.Answered(answer=Answer(), needs_platform=True)
         inquiry = Inquiry(
@@ -127,12 +133,7 @@ class Rag:
     def _search(
         self, question: str, principals: frozenset[str], limit: int, profile: Profile | None = None
     ) -> list[Passage]:
-        passages = self.library.search(question, principals, limit, profile)
-        hits = [
-            {"path": p.path, "section": p.section, "score": round(p.score, 2)} for p in passages
-        ]
-        events.emit("RAG_RETRIEVAL", hits=hits)
-        return passages
+        return _on_record(self.library.search(question, principals, limit, profile))
 
     def _guides(self, path: str, principals: frozenset[str]) -> calls.Guides | None:
         if not (page := self.library.page(path, principals)):
@@ -146,6 +147,12 @@ class Rag:
             guides=guides,
             markup=markup_on(page).within(steps) if guides else Markup(),
         )
+
+
+def _on_record(passages: list[Passage]) -> list[Passage]:
+    hits = [{"path": p.path, "section": p.section, "score": round(p.score, 2)} for p in passages]
+    events.emit("RAG_RETRIEVAL", hits=hits)
+    return passages
 
 
 def _depends_on_platform(question: str, found: Sequence[Passage]) -> bool:
