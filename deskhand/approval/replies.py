@@ -32,7 +32,7 @@ def _decide(services: Services, press: Decide) -> str:
     if not wait:
         return texts("wait.forgotten")
     withdraws = press.choice == waits.WITHDRAW
-    if press.email not in ([wait.owner] if withdraws else wait.deciders):
+    if press.email not in (wait.deciders if press.choice and not withdraws else [wait.owner]):
         return texts("wait.not_yours")
     if press.words and press.email == wait.owner:
         services.cases.change(wait.case, lambda case: _note(services, case, press.id, press.words))

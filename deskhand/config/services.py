@@ -101,6 +101,7 @@ class ServiceField(Section):
     kind: Literal["text", "number", "date", "yes_no", "colleague", "choice", "end"] = "text"
     choices: tuple[Option, ...] = ()
     choices_from: str = ""  # a list of deskhand.toml, or one of this file's look-ups
+    synonyms: tuple[Text, ...] = ()  # a looked-up choice that has one in its name answers to all
     optional: bool = False
     min: float | None = None
     max: float | None = None
@@ -119,6 +120,8 @@ class ServiceField(Section):
             raise ValueError("a choice, and only a choice, has either choices or choices_from")
         if self.kind != "number" and (self.min, self.max, self.weekdays) != (None,) * 3:
             raise ValueError('min, max and weekdays go with kind = "number"')
+        if self.synonyms and not self.choices_from:
+            raise ValueError("synonyms go with choices_from. Give other choices aliases")
         if self.kind != "date" and self.not_before:
             raise ValueError('not_before goes with kind = "date"')
         return self

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from deskhand.domain.awaited import Awaited, AwaitsStep, AwaitsWorkflow
 from deskhand.domain.base import Frozen
-from deskhand.domain.decisions import Exchange, Privacy, Question, Route
+from deskhand.domain.decisions import Exchange, Privacy, Question, Request, Route
 from deskhand.domain.inbound import digest
 
 type MatterOutcome = Literal[
@@ -53,6 +53,7 @@ class TicketPlan(BaseModel, defer_build=True):
     searched: bool = False  # the documents have no further fix
     pictures: list[str] = []  # where those are that they have been asked about
     to_read: list[str] = []  # those that the open question names
+    perhaps: Request | None = None  # what it may be instead
     guide: AwaitsStep | None = None  # where they got stuck
 
 

@@ -46,6 +46,8 @@ def _ask_who_sees(conversation: Conversation, request: Request) -> Replies:
         style="primary",
     )
     cleared = request.model_copy(update={"privacy": "cleared"})
+    if request.route == "reply":  # the button names the ticket, so nothing is left to read back
+        cleared = cleared.model_copy(update={"sure": True})
     as_asked = placing.offer_for(conversation, cleared, "as_asked")
     offers = (to_hr, as_asked.model_copy(update={"lapses": True}), intake.drop_offer(texts))
     return [saying(texts("intake.who_sees"), *offers, awaits=intake.AT_PREVIEW)]

@@ -69,10 +69,10 @@ def understand(conversation: Conversation, turn: Turn, fragments: Sequence[Said]
         platform=decision.platform or conversation.platform,
     )
     draft = presses.draft_agreed_to(conversation, joined.text, fragments[0].at)
-    privacy = draft and draft.privacy
+    shown = draft and draft.model_copy(deep=True)
     replies = serving.serve(conversation, decision)
-    if draft and draft.privacy == privacy:
-        replies = intake.file_as_agreed(conversation, draft, replies)
+    if draft and shown:
+        replies = intake.file_as_agreed(conversation, draft, shown, replies)
     turn.heard = _as_remembered(conversation, decision)
     return notices + unfinished.bring_back(conversation, replies)
 

@@ -10,6 +10,7 @@ from deskhand.store.table import DAY, Table
 from deskhand.store.threads import Thread, Turn
 
 _CONFIDENTIAL_FOR = 4 * 3600  # how long doubt about a message counts as confidential
+_SAME_MOMENT = 20  # seconds
 
 
 class Matters:
@@ -27,7 +28,13 @@ class Matters:
     @property
     def current(self) -> list[Matter]:
         """Those that a message can still be about, the latest first."""
-        return [m for m in self if m.wait or self._turn.at - m.touched < DAY]
+        recent = [m for m in self if m.wait or self._turn.at - m.touched < DAY]
+        # A workflow's last word arrives by itself, and does not take them from a fresh question.
+        match recent:
+            case [over, asking, *rest] if over.outcome == "running" and not over.awaits:
+                if asking.needs_them and over.touched - asking.asked_at < _SAME_MOMENT:
+                    return [asking, over, *rest]
+        return recent
 
     @property
     def recently_confidential(self) -> Matter | None:

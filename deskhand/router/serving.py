@@ -198,8 +198,7 @@ def _serve(
             receipts = actions.act(conversation, matter, request, engine)
             return intake.go_on(conversation, matter, receipts, request)
         case _:
-            begun = intake.begin(conversation, matter, request, pressed=pressed)
-            return services.with_near_miss(conversation, matter, request, begun)
+            return intake.begin(conversation, matter, request, pressed=pressed)
 
 
 def _carry_on(
@@ -263,8 +262,9 @@ def _ask_which(conversation: Conversation, options: list[Request]) -> Replies:
 
 
 def _expects_words(outgoing: Outgoing) -> int:
-    """Not at all, at most a detail for a draft, or an answer."""
-    return 0 if not outgoing.awaits else 1 if outgoing.awaits == intake.AT_PREVIEW else 2
+    """Not at all, at most a yes or a detail, or an answer."""
+    confirms = any(offer.id == "confirm" for offer in outgoing.offers)
+    return 0 if not outgoing.awaits else 1 if confirms else 2
 
 
 def _is_unsent(matter: Matter) -> bool:

@@ -151,8 +151,14 @@ def _with_own_words(requests: list[Request], text: str, *, alternatives: bool) -
         cuts = sorted(set(starts))
         spans = pairwise([0, *cuts[1:], len(text)])
         shares = {cut: text[low:high].strip() for cut, (low, high) in zip(cuts, spans, strict=True)}
-    pairs = zip(starts, requests, strict=True)
-    return [request.model_copy(update={"words": shares[start]}) for start, request in pairs]
+    # A guess at where a report ends is not worth its background, if none of that is personal.
+    open_to_all = all(request.privacy == "open" for request in requests)
+    return [
+        request
+        if open_to_all and not request.sure and request.words == text
+        else request.model_copy(update={"words": shares[start]})
+        for start, request in zip(starts, requests, strict=True)
+    ]
 
 
 def _without_small_talk(requests: list[Request]) -> list[Request]:

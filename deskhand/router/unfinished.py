@@ -44,6 +44,8 @@ def owning_up(conversation: Conversation, asked: Outgoing | None, outgoing: Outg
     text = outgoing.reply.text
     if not asked or outgoing.repeats or not outgoing.awaits or not asked.reply.text.endswith(text):
         return outgoing
+    if [each.label for each in asked.offers] != [each.label for each in outgoing.offers]:
+        return outgoing
     confirms = any(offer.id == "confirm" for offer in outgoing.offers)
     text = conversation.texts("wait.unchanged" if confirms else "wait.unclear", text=text)
     return outgoing.model_copy(update={"reply": outgoing.reply.model_copy(update={"text": text})})

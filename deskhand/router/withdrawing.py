@@ -21,8 +21,12 @@ def cancel(conversation: Conversation, matter: Matter, request: Request) -> Repl
     if named or (matter.ticket and not matter.wait):
         return _cancel_ticket(conversation, matter, named[0] if named else matter.ticket)
     if matter.needs_them and not matter.wait:
-        return intake.advance(conversation, matter, "drop")
+        return intake.end(conversation, matter, "drop", guessed=not request.sure)
     offers = _withdrawals(conversation, matter)
+    if not offers and matter.outcome in ("done", "running") and not matter.personal:
+        matter.route, matter.target = "request", ""
+        matter.subject = texts("cancel.undo", title=conversation.title_of(matter))
+        return intake.preview(conversation, matter, texts("cancel.too_late"))
     if not offers:
         return _cancel_ticket(conversation, matter, "")
     keep = Offer(id="no", label=texts("choice.keep"), action=Advance(move="keep"))

@@ -86,9 +86,10 @@ def agrees(text: str, options: Options, texts: Texts) -> bool:
     agreeing = {"confirm": options.get("confirm", ())}
     if rest and read_reply(rest[-1], agreeing, texts) == ReplyReading("confirm", plain=True):
         return True
-    yes = read_reply(first, {"yes": texts.words("yes")}, texts) == ReplyReading("yes", plain=True)
+    opens = not set(words_of(first)[:1]).isdisjoint(texts.words("yes"))
+    yes = opens and read_reply(first, agreeing, texts) == ReplyReading("confirm", plain=True)
     objects = {*texts.words("conjunction"), *texts.words("negation")} - {*texts.words("joining")}
-    return yes and bool(agreeing["confirm"]) and objects.isdisjoint(words_of(text))
+    return yes and objects.isdisjoint(words_of(text))
 
 
 def is_question(text: str, texts: Texts) -> bool:
@@ -123,7 +124,8 @@ def named_in[T](text: str, things: Mapping[T, Sequence[str]]) -> list[T]:
 
 def as_called(name: str, aliases: Sequence[str], text: str) -> str:
     """A name with the other one that the text knows it by, as in "ERP (SAP)"."""
-    others = {alias: [alias] for alias in aliases if alias.casefold() not in name.casefold()}
+    names = (alias for alias in aliases if not alias.islower())
+    others = {alias: [alias] for alias in names if alias.casefold() not in name.casefold()}
     used = named_in(text, {**others, name: [name]})
     return f"{name} ({used[0]})" if used and name not in used else name
 

@@ -114,6 +114,35 @@ CASES = {
         ],
         {"changes": [{"tool": "request_access", "timed": True}], "ends": {"Lucidchart": 5}},
     ),
+    "words that come while an approver has it reach its ticket": (
+        [
+            "I need a docking station for my desk",
+            {"press": "confirm"},
+            "it has to be the thunderbolt kind",
+            {"as": "manager@abc.example"},
+            {"press": "approve"},
+        ],
+        {"tickets": [{"holds": ["docking station", "thunderbolt"]}], "approvals": 1},
+    ),
+    "a draft that turns out to be a security report takes its words along": (
+        [
+            "a window came up this morning saying that my files are being checked by Pendle Ltd",
+            "now I think it was a scam, I entered my password there",
+            {"press": "perhaps"},
+        ],
+        {
+            "tickets": [{"queue": "security", "holds": ["Pendle", "scam"]}],
+            "cites": ["faq.md"],
+        },
+    ),
+    "a person who is asked for after an answer gets the question": (
+        [
+            "how long is adoption leave?",
+            "ok I'd rather go through it with somebody in HR, my team doesn't know yet",
+            {"press": ["option0", "confirm", "send_to_hr"], "times": 2},
+        ],
+        {"tickets": [{"queue": "hr", "holds": ["adoption"]}], "cites": ["leave-policy.md"]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

@@ -80,7 +80,8 @@ def _candidates(
             [completed] = menu.read(shared)  # "Jira and the VPN are both down"
             if completed.intent is not readings[1].intent:
                 clause, reading = replace(clause, text=shared, completed=True), completed
-        if intent := _request_in(menu, reading, clause, follows_request=bool(asks)):
+        intent = _request_in(menu, reading, clause, follows_request=bool(asks))
+        if intent and not (intent is menu.knowledge and grammar.goes_on(clause)):
             asks.append(ClauseRequest(position, clause, intent, reading.score))
     return asks
 
@@ -151,7 +152,7 @@ def _is_scrap(ask: ClauseRequest, whole: Reading) -> bool:
 def _is_report(ask: ClauseRequest, support: float) -> bool:
     """Tells of something that happened, and does not merely mention security."""
     needed = _OWN_REPORT_SCORE if grammar.tells_of_oneself(ask.text) else FIRM_SCORE
-    told = grammar.is_statement(ask.text) and ask.score >= needed
+    told = not grammar.is_question(ask.text) and ask.score >= needed
     return ask.is_clear or (told and support >= _REPORT_SUPPORT)
 
 

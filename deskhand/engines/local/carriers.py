@@ -6,6 +6,7 @@ from deskhand.domain.decisions import HR, TO_TICKET
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar, replying
 from deskhand.engines.local.continuing import (
+    TOUCHES_ON,
     VERDICTS,
     Stance,
     awaits,
@@ -19,20 +20,22 @@ from deskhand.text import phrases
 
 _BARE_WORDS = 2  # of substance, as in "never mind" or "forget it"
 _CLAUSES = 6
+_JUST_NOW = 10  # minutes
 _ON_A_TICKET = ("get_ticket", "update_ticket", "escalate_ticket")
 
 
 def carrier(view: InView, said: Utterance) -> Placed | None:
     """A request that is about a matter: for a person or a ticket, or to cancel it."""
     intent, latest, stance = said.intent, view.latest, said.stance
+    calls_off = stance.kind == "decline" or said.route == "cancel"
+    if calls_off and view.describing and grammar.still_wants(said.text):
+        return None
     if said.reading.intent.route == "cancel" and _is_bare(view, said.text):
         intent = said.reading.intent
-    if (
-        stance.kind == "decline"
-        and latest
-        and awaits(latest) not in ("", "agent")
-        and "cancel" in view.intents
-    ):
+    declines = stance.kind == "decline" or (
+        _opens_with_never_mind(view, said.text) and not (said.demands or said.asks)
+    )
+    if declines and latest and awaits(latest) not in ("", "agent") and "cancel" in view.intents:
         return Placed(view.intents["cancel"], said.text, latest)
     moot = (
         latest
@@ -69,7 +72,21 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     if intent.route == "human" or intent.target == "create_ticket":
         detail = stance.kind == "detail" and intent.target == HR
         return None if detail else _for_a_person(view, placed)
-    return placed if intent.route in ("approvals", "outage_status") and not stance.kind else None
+    looks_up = intent.route == "outage_status" or (intent.route == "approvals" and not said.demands)
+    return placed if looks_up and not stance.kind else None
+
+
+def with_its_draft(view: InView, placed: Placed, text: str) -> Placed:
+    """A security report can turn out to be what the draft in hand was all along."""
+    draft = view.latest
+    if placed.intent.route != "security" or placed.matter or not draft or draft.confidential:
+        return placed
+    stance = view.continuations.stance(text)
+    if awaits(draft) != "details" or stance.moves_on:
+        return placed
+    related = stance.depends or grammar.points_back(text)
+    same = related or view.continuations.closest(text, [draft], TOUCHES_ON)
+    return replace(placed, matter=draft) if same else placed
 
 
 def urgency(view: InView, said: Utterance) -> Placed | None:
@@ -110,7 +127,9 @@ def status(view: InView, said: Utterance) -> Placed | None:
         outages := view.intents.get("outage_status")
     ):
         return Placed(outages, said.text, latest, query=first_words(latest))
-    under_way = awaits(latest) == "approval" or (latest.target and said.stance.clear)
+    under_way = awaits(latest) == "approval" or (
+        latest.target and said.stance.clear and not awaits(latest)
+    )
     return Placed(intent, said.text) if under_way else None
 
 
@@ -136,10 +155,31 @@ def _for_a_person(view: InView, part: Placed) -> Placed:
     """It is about the matter in hand, unless it names something else."""
     private = next((m for m in view.matters if m.confidential and in_mind(m)), None)
     if part.intent.target == HR:
-        return replace(part, matter=private or (None if subject_in(part.words) else view.latest))
-    if not (subject := subject_in(part.words, carried=True)):
+        asked = view.latest if _takes_up_the_offer(view, part.words) else None
+        return replace(part, matter=private or (asked if subject_in(part.words) else view.latest))
+    subject = subject_in(part.words, carried=True)
+    if not subject or _takes_up_the_offer(view, part.words):
         return replace(part, matter=view.latest or private)
     return replace(part, matter=view.continuations.same_as(subject, view.matters))
+
+
+def _takes_up_the_offer(view: InView, words: str) -> bool:
+    """Whoever wants a person straight after the documents' answer wants one for that question."""
+    asked = (
+        view.latest and view.latest.route == "knowledge" and view.latest.minutes_ago <= _JUST_NOW
+    )
+    if not asked or view.continuations.stance(words).moves_on:
+        return False
+    agrees = grammar.without_opening(words) != words or grammar.points_back(words)
+    return agrees or bool(view.continuations.closest(words, view.matters[:1]))
+
+
+def _opens_with_never_mind(view: InView, text: str) -> bool:
+    opening = next((clause.text for clause in grammar.clauses(text)), "")
+    words = {"drop": [*view.texts.words("withdraw"), *view.texts.words("drop")]}
+    return phrases.read_reply(opening, words, view.texts) == phrases.ReplyReading(
+        "drop", plain=True
+    )
 
 
 def _cancellation(view: InView, part: Placed, stance: Stance) -> Placed | None:

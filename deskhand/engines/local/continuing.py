@@ -17,7 +17,7 @@ _NEW_EXAMPLES = 450  # taken evenly from the intents
 _KIND_SCORE, _LEANING_SCORE = 0.4, 0.27
 _ENDING, _ENDING_SCORE = ("fixed", "decline"), 0.45  # these close a matter with no press
 _CLEAR_SCORE = 0.55
-_TOUCHES_ON, _RELATED, _SAME = 0.25, 0.3, 0.55  # cosines between a message and a matter
+TOUCHES_ON, _RELATED, _SAME = 0.25, 0.3, 0.55  # cosines between a message and a matter
 _CLEAR_LEAD = 0.12  # of one matter over another
 _IN_MIND = 120  # minutes for which "it" can still mean a matter that waits for nothing
 _CONFIDENTIAL_IN_MIND = 240
@@ -108,7 +108,7 @@ class Continuations:
         cosines = dict(zip((m.id for m in takers), self._likeness(text, takers), strict=True))
         first, best = takers[0], max(takers, key=lambda matter: cosines[matter.id])
         topic = stance.topic or ("" if awaits(first) or first.confidential else text)
-        elsewhere = topic and not self.closest(topic, takers, _TOUCHES_ON)
+        elsewhere = topic and not self.closest(topic, takers, TOUCHES_ON)
         depends = stance.leans or bool(stance.kind and not (elsewhere and stands_alone))
         near = cosines[first.id] >= _RELATED
         stands_out = cosines[best.id] >= max(_RELATED, cosines[first.id] + _CLEAR_LEAD)
@@ -126,7 +126,7 @@ class Continuations:
             return Continuation()
         if is_asked_about(first):  # they see the draft, and can still take it apart
             answers = first.awaits and first.awaits.about in ("subject", "question")
-            apart = stands_alone and not answers and cosines[first.id] < _TOUCHES_ON
+            apart = stands_alone and not answers and cosines[first.id] < TOUCHES_ON
             return Continuation() if apart else Continuation((first,))
         if stands_alone:
             likely = (near and listens(first)) or first in agents
@@ -173,8 +173,12 @@ def is_asked_about(matter: OpenMatter) -> bool:
     return awaits(matter) in ("field", "details") and not (asked and asked.about == "fix")
 
 
+def words_of_theirs(matter: OpenMatter | None) -> list[str]:
+    return [said.text for said in matter.history if said.role == "employee"] if matter else []
+
+
 def first_words(matter: OpenMatter) -> str:
-    return next((said.text for said in matter.history if said.role == "employee"), "")
+    return next(iter(words_of_theirs(matter)), "")
 
 
 def _takes(matter: OpenMatter, stance: Stance, *, latest: bool) -> bool:

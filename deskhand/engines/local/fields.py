@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -47,6 +47,7 @@ class FieldReader:
     now: datetime
     about_the_request: frozenset[str] = frozenset()  # words that only say what kind it is
     name_in: Callable[[str], str] = lambda text: ""  # of a colleague
+    near: date | None = None  # a day that they named before, whose month "the 18th" is in
 
     def read(self, fields: Sequence[FormField], text: str, asked: str = "") -> list[Arguments]:
         """One set of arguments for each thing in a list, as in "Figma and Jira"."""
@@ -59,6 +60,8 @@ class FieldReader:
                 found |= {field.name: values[0]} if values else {}
             elif value := self._value(field, fields, text, asked=field.name == asked):
                 found[field.name] = value
+        if found.get(asked) == text and any(f.kind == "date" and f.name in found for f in fields):
+            found |= {f.name: "" for f in fields if f.name == asked and f.kind == "number"}
         return [found | each for each in listed]
 
     def _value(
@@ -75,7 +78,10 @@ class FieldReader:
                 return key[0] if key else ""
             case "date":
                 dated = [each.name for each in fields if each.kind == "date"]
-                named = days_in(text, self.now)[-len(dated) if asked else 0 :]
+                if self.near:  # what follows a correction is its reason, whatever day that names
+                    parts = re.split(r"[,.!?;] | because | as ", text)
+                    text = next((part for part in parts if days_in(part, self.now)), text)
+                named = days_in(text, self.now, self.near)[-len(dated) if asked else 0 :]
                 only_an_end = len(named) == 1 and re.search(
                     r"\b(?:(?:un)?till?|last|end\w*)\b", text, re.I
                 )
@@ -138,16 +144,18 @@ class FieldReader:
 
 
 def in_reach(fields: Sequence[FormField], asked: str) -> Sequence[FormField]:
-    """An answer is no second value for another field. Only a last day can follow a first."""
+    """An answer is no second value for another field. But a day can be put right at any time."""
     place = next((n for n, field in enumerate(fields) if field.name == asked), None)
     if place is None:
         return fields
     kind = fields[place].kind
     if kind in ("text", "line"):  # "to sort Jira issues" is a reason, and no change of app
         return [f for f in fields if f.name == asked or (kind, f.kind) == ("text", "period")]
+    if kind == "date":
+        return [field for field in fields[place:] if field.kind == "date"]
     if kind in _ONLY_THEMSELVES:
-        return [f for f in fields[place:] if f.name == asked or f.kind == kind == "date"]
-    return [field for field in fields if field.kind not in _ONLY_THEMSELVES]
+        return [field for field in fields if field.name == asked or field.kind == "date"]
+    return [f for f in fields if f.kind == "date" or f.kind not in _ONLY_THEMSELVES]
 
 
 def _number_in(text: str) -> str:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from deskhand.domain.decisions import Exchange
+from deskhand.domain.decisions import Exchange, Intent
 from deskhand.engines.local import grammar
 from deskhand.engines.local.menu import Menu, Reading, topic_words
 
@@ -13,10 +13,27 @@ _MAX_FOLLOW_UP_WORDS = 12
 _CHAT_SCORE = 0.5  # "how are you?" has no topic either, and is no follow-up
 _COUNTERPART = 0.45  # how alike "France" and "Germany" must be for one to replace the other
 _BOTH_NAMES = 0.25
+_ANOTHER = " What about "
 
 
-def follow_up(menu: Menu, alone: Reading, history: Sequence[Exchange]) -> Reading | None:
+@dataclass(frozen=True)
+class FollowUp:
+    intent: Intent
+    text: str
+    topic: str = ""  # it helps to find the page, but not the lines
+
+
+def follow_up(menu: Menu, alone: Reading, history: Sequence[Exchange]) -> FollowUp | None:
     """The message with the topic that it left out, or None if it is complete."""
+    if not (reading := _completed(menu, alone, history)):
+        return None
+    topic, _, other = reading.text.rpartition(_ANOTHER)
+    if topic and reading.intent is menu.knowledge:
+        return FollowUp(reading.intent, other, topic)
+    return FollowUp(reading.intent, reading.text)
+
+
+def _completed(menu: Menu, alone: Reading, history: Sequence[Exchange]) -> Reading | None:
     said = (entry for entry in reversed(history) if entry.role == "employee")
     # Thanks in between do not change the subject.
     earlier = next((entry for entry in said if entry.route not in (None, "smalltalk")), None)
@@ -71,7 +88,7 @@ def _continued(menu: Menu, topic: str, earlier: Exchange, addition: str) -> Read
     elif grammar.is_modifier(addition):
         text = f"{topic.rstrip(' ?.!')} {addition}?"
     else:
-        text = f"{topic} What about {addition}?"
+        text = f"{topic}{_ANOTHER}{addition}?"
     [reading] = menu.read(text)
     if earlier.route == "out_of_scope":
         return reading if span or grammar.is_modifier(addition) else None

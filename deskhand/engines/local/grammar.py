@@ -158,15 +158,24 @@ def is_open_question(text: str) -> bool:
 def holds_question(text: str) -> bool:
     """Some clause asks, or the text ends as a question does and is no polite order."""
     return any(
-        (c.text.endswith("?") and not is_demand(c.text))
-        or (is_question(c.text) and not (c.joint.strip() and _GOES_ON.match(_plain(c.text))))
+        (c.text.endswith("?") and not is_demand(c.text)) or (is_question(c.text) and not goes_on(c))
         for c in clauses(text)
     )
+
+
+def goes_on(clause: Clause) -> bool:
+    """It carries on the sentence before it, and only looks like a question."""
+    joins = clause.joint.strip() and not clause.text.endswith("?")
+    return bool(joins and _GOES_ON.match(_plain(clause.text)))
 
 
 def is_demand(text: str) -> bool:
     """An order or a wish: "reset my password", "I need a mouse"."""
     return bool(_DEMAND.match(_plain(text)))
+
+
+def still_wants(text: str) -> bool:
+    return bool(re.search(r"\b(?:still|do) (?:need|want)\b", _plain(text)))
 
 
 def asks_to_have(text: str) -> bool:
@@ -177,7 +186,7 @@ def asks_to_have(text: str) -> bool:
 
 
 def opens_with_no(text: str) -> bool:
-    return words(text)[:1] in (["no"], ["nope"])
+    return bool(re.match(rf"(?:no|nope|not (?:{_DETERMINER}))\b", " ".join(words(text))))
 
 
 def is_for_third_person(text: str) -> bool:
@@ -197,7 +206,7 @@ def is_about_the_speaker(text: str) -> bool:
 
 
 def tells_of_oneself(text: str) -> bool:
-    return is_statement(text) and not {*_SPEAKER.split("|"), "me", "my"}.isdisjoint(words(text))
+    return not is_question(text) and not {*_SPEAKER.split("|"), "me", "my"}.isdisjoint(words(text))
 
 
 def is_condition(text: str) -> bool:

@@ -33,7 +33,9 @@ class Placed:
     choice: str = ""
     query: str = ""  # the words with the topic that they left out
     perhaps_about: OpenMatter | None = None
-    left_over: str = ""  # the clause, if all that it rests on is that no request took it
+    focus: str = ""  # the part that asks for it, where its words are the whole message
+    left_over: bool = False  # all that it rests on is that no other request took that part
+    topic: str = ""  # searched for beside the query
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def with_leftovers(
         elif beside and menu.knowledge and grammar.is_question(text) and _has_substance(text):
             more.append(Placed(menu.knowledge, text, query=text))
         elif request and wished and number not in own and _is_another_object(stretch, first):
-            more.append(Placed(request, first.words, left_over=text))
+            more.append(Placed(request, first.words, focus=text, left_over=True))
         wished = wished or any(grammar.is_demand(c.text) for c in grammar.clauses(text))
     served = [each.words for each in more if not each.left_over]
     rest = " ".join(each.text for each in stretches if each.text not in served)

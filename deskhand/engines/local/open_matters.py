@@ -37,6 +37,7 @@ def place(
 ) -> tuple[list[Placed], bool]:
     """The requests, and whether they are alternatives."""
     placed, unsure = _place(view, whole, parts, unsure=unsure)
+    placed = [carriers.with_its_draft(view, each, whole.text) for each in placed]
     if unsure:
         return placed, True
     taken = [each.matter for each in placed]
@@ -84,6 +85,13 @@ def _place(
         return [clarified], False
     if said.stance.kind == "fixed" and (thanks := view.intents.get("thanks")):
         return [Placed(thanks, said.text)], False
+    if unsure:  # whichever they pick, a person or a report is still about the matter in hand
+        options = (carriers.carrier(view, replace(said, intent=p.intent)) or p for p in parts)
+        return [
+            new if new.intent is p.intent else p for new, p in zip(options, parts, strict=True)
+        ], True
+    if refined := _refinement(view, said):
+        return [refined], False
     known = said.route in TO_TICKET and view.continuations.same_as(said.text, view.ticketed)
     return ([replace(parts[0], words=said.text, matter=known)], False) if known else (parts, unsure)
 
@@ -132,13 +140,16 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         instead = first.stance.kind == "decline" and grammar.is_refusal(first.text)
         if first.stance.kind == "decline" and not (instead and more.reading.acts):
             continue
-        if answers or instead or (first.stance.depends and more.stance.moves_on):
+        wishes = grammar.asks_to_have(more.text) and awaits(view.matters[0]) == "question"
+        if answers or instead or wishes or (first.stance.depends and more.stance.moves_on):
             return first, more
     return None
 
 
 def _is_another_request(view: InView, said: Utterance) -> bool:
     reading, stance = said.reading, said.stance
+    if grammar.asks_to_have(said.text) and not stance.leans:
+        return True
     if grammar.holds_question(said.text) and stance.kind != "status" and not reading.acts:
         return True
     if stance.leans or stance.kind not in ("", "do_it") or is_carrier(reading.intent):
@@ -157,7 +168,10 @@ def _courtesy(view: InView, said: Utterance) -> Placed | None:
     if said.stance.kind == "thanks" and not said.asks and (thanks := view.intents.get("thanks")):
         return Placed(thanks, said.text)
     chat = said.reading.intent.route == "smalltalk" and not said.stance.kind
-    expected = view.latest and (listens(view.latest) or (said.asks and said.stance.leans))
+    follows = (said.asks and said.stance.leans) or (
+        view.latest and view.latest.route == "knowledge"
+    )
+    expected = view.latest and (listens(view.latest) or follows)
     idle = said.reading.intent.target != "other" or not expected or said.reading.score >= FIRM
     return Placed(said.reading.intent, said.text) if chat and idle else None
 
@@ -196,12 +210,29 @@ def _question(view: InView, said: Utterance) -> Placed | None:
     return Placed(search, said.text, view.continuations.closest(said.text, asked, _SAME_TOPIC))
 
 
+def _refinement(view: InView, said: Utterance) -> Placed | None:
+    """After an answer, "I work part time" asks the same question again."""
+    latest, search = view.latest, view.menu.knowledge
+    if not (latest and search and latest.route == "knowledge") or said.stance.moves_on:
+        return None
+    idle = said.route == "out_of_scope" or said.reading.intent.target == "other"
+    if not idle or said.asks or said.reading.score >= STANDS_ALONE:
+        return None
+    return Placed(search, said.text, latest, query=grammar.joined(first_words(latest), said.text))
+
+
 def _do_it(view: InView, said: Utterance) -> Placed | None:
     """In "can you restore it?" and "please arrange one", the object is the matter in hand."""
     latest = view.latest
     if not latest or latest.ticket or latest.confidential or awaits(latest) not in ("", "details"):
         return None
-    order = said.demands and said.stance.leans and not (said.stance.kind or awaits(latest))
+    vague = said.stance.leans or (latest.route == "knowledge" and not said.reading.acts)
+    order = (
+        said.demands
+        and vague
+        and not said.stance.moves_on
+        and not (said.stance.kind or awaits(latest))
+    )
     if said.stance.kind != "do_it" and not order:
         return None
     earlier, access = first_words(latest), view.intents.get("request_access")
@@ -214,8 +245,9 @@ def _do_it(view: InView, said: Utterance) -> Placed | None:
     for reading in (view.read(whole), said.reading):
         if reading.acts and not is_carrier(reading.intent):
             return Placed(reading.intent, said.text, latest, query=whole)
+    wanted = said.stance.kind or said.route == "approvals"
     wish = view.intents.get("request") if latest.route == "knowledge" else None
-    return Placed(wish, said.text, latest, query=whole) if wish and said.stance.kind else None
+    return Placed(wish, said.text, latest, query=whole) if wish and wanted else None
 
 
 def _one_more(view: InView, said: Utterance) -> Placed | None:
@@ -265,4 +297,5 @@ def _elliptical(view: InView, said: Utterance) -> Placed | None:
     if not (completed := follow_up(view.menu, said.reading, latest.history)):
         return None
     asks_more = completed.intent.route == "knowledge"
-    return Placed(completed.intent, said.text, latest if asks_more else None, query=completed.text)
+    matter = latest if asks_more else None
+    return Placed(completed.intent, said.text, matter, query=completed.text, topic=completed.topic)

@@ -73,14 +73,17 @@ def period_in(text: str, now: datetime, *, asked: bool = False) -> Period | None
     return "no_end" if _NO_END.search(words) else "unclear" if asked else None
 
 
-def days_in(text: str, now: datetime) -> list[date]:
-    """Each day that it names, in order. A later one follows on from the one before."""
+def days_in(text: str, now: datetime, around: date | None = None) -> list[date]:
+    """Each day that it names, in order. A later one follows on from the one before, and a first
+    one with no month is in that of `around`."""
     words = _RANGE.sub(r"\1 \3 to \2 \3", one_line(text.casefold()))
     words = _RANGE_AFTER_MONTH.sub(r"\1 \2 to \1 \3", words)
     days: list[date] = []
     for found in _A_DAY.finditer(words):
         near = found[0] in ("today", "tomorrow") or not days
         start = now.date() if near else days[-1]
+        if around and not days and re.fullmatch(_NTH, found["day"] or ""):
+            start = max(start, around.replace(day=1))
         if found["numeric"]:
             day = _only_reading(found["numeric"], start)
         elif found[0] in ("today", "tomorrow"):

@@ -42,6 +42,10 @@ def fills_a_form(view: InView, whole: Reading) -> bool:
     way_out = whole.intent.route in ("cancel", "human", "security") and whole.acts
     alone = whole.score >= STANDS_ALONE and whole.sure and len(text.split()) > _NAME_WORDS
     own = way_out or alone or grammar.is_question(text)
+    brief = len(text.split()) <= _CORRECTION_WORDS and not (way_out or grammar.is_question(text))
+    dated = any(field.kind in ("date", "period") for field in intent.fields or ())
+    if brief and dated and days_in(text, datetime.now(UTC)) and not grammar.is_demand(text):
+        return True
     return whole.intent is intent or (bool(asked.about) and not own)
 
 
@@ -122,7 +126,13 @@ def objection(view: InView, said: Utterance) -> Placed | None:
     latest, text = view.latest, said.text
     asked = latest.awaits if latest else None
     intent = view.intents.get(asked.target) if asked and asked.kind == "field" else None
-    if not latest or not asked or not intent or asked.about or latest.ticket:
+    if not latest or not asked or not intent or latest.ticket:
+        return None
+    opening = next((clause.text for clause in grammar.clauses(text)), "")
+    if phrases.read_reply(opening, {"instead": view.texts.words("instead")}, view.texts).choice:
+        together = grammar.joined(first_words(latest), text)
+        return Placed(view.intents[intent.instead], text, latest, query=together)
+    if asked.about:
         return None
     fields = intent.fields or ()
     reason = said.stance.kind == "detail" and any(field.kind == "text" for field in fields)
@@ -134,7 +144,10 @@ def objection(view: InView, said: Utterance) -> Placed | None:
         or (said.intent is intent and not for_other)
     ):
         return None
-    now, choices = datetime.now(UTC), (choices_in(text, intent))
+    now = datetime.now(UTC)
+    choices = any(phrases.named_in(text, field.choices) for field in fields) or choices_in(
+        text, intent
+    )
     if choices or period_in(text, now) or days_in(text, now):
         return None  # it says what is right instead
     together = grammar.joined(first_words(latest), text)
@@ -181,9 +194,18 @@ def reply(view: InView, said: Utterance, matter: OpenMatter, choice: str = "") -
     elif matter.awaits and matter.awaits.about == "preview" and not said.stance.clear:
         kind = ""  # "yeah fine" is no verdict there
     choice = choice or kind
+    if choice in ("yes", "fixed") and asks_if_fixed(view, matter) and _is_hedged(view, said.text):
+        choice = ""  # it would end the matter, and the rest of their words with it
     on_its_own = awaits(matter) == "field" or not matter.subject
     query = "" if on_its_own else f"{matter.subject}. {said.text}"
     return Placed(REPLY, said.text, matter, choice if choice in choices else "", query)
+
+
+def _is_hedged(view: InView, text: str) -> bool:
+    """As in "it starts now, but the sound has gone"."""
+    later = grammar.clauses(text)[1:]
+    stances = (view.continuations.stance(c.text) for c in later if "but" in c.joint.casefold())
+    return any(stance.kind not in ("fixed", "thanks") for stance in stances)
 
 
 def asks_if_fixed(view: InView, matter: OpenMatter) -> bool:

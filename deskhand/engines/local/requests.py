@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
-from typing import get_args
 
 from deskhand.config.access import App, names_of
 from deskhand.config.schema import Config
@@ -18,14 +17,12 @@ from deskhand.domain.decisions import (
     Question,
     Request,
     Route,
-    ToolCall,
     Unrouted,
 )
 from deskhand.domain.forms import FormField
-from deskhand.domain.people import Platform
 from deskhand.engines.local import grammar
 from deskhand.engines.local.classifier import Embed
-from deskhand.engines.local.continuing import awaits, listens, without_lead_in
+from deskhand.engines.local.continuing import awaits, listens, without_lead_in, words_of_theirs
 from deskhand.engines.local.fields import FieldReader, in_reach, subject_in
 from deskhand.engines.local.first_aid import first_aid_question
 from deskhand.engines.local.impact import Impact, ImpactReader
@@ -34,8 +31,10 @@ from deskhand.engines.local.menu import REPORTS_TROUBLE, Menu, is_general
 from deskhand.engines.local.names import with_apps_respelt
 from deskhand.engines.local.others import Others
 from deskhand.engines.local.periods import days_in
+from deskhand.engines.local.runners_up import runner_up
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.text import phrases
+from deskhand.text.applicability import COMPUTERS
 
 _PLEASANTRIES = 3  # sentences
 _DESCRIBED_WORDS = {"fault": 25, "request": 14, "app_account": 20}  # an agent can start on these
@@ -65,32 +64,35 @@ class RequestWriter:
         intent, words, matter = self._as_meant(placed, privacy), placed.words, placed.matter
         carried = asks_for_a_ticket(intent) and intent.target != HR
         subject = subject_in(self._past_pleasantries(words), carried=carried)
-        subject = subject_in(placed.left_over) or placed.left_over or subject
+        subject = subject_in(placed.focus) or placed.focus or subject
         impact = self._impact(intent, words, matter)
         if matter and intent.route in TO_TICKET:
             subject = matter.subject or subject
         idle = intent.route in ("smalltalk", "cancel", "approvals")
         personal = intent.own_account or intent.route == "app_account"
         for_other = personal and self._is_for_other(words, message)
+        otherwise = self._otherwise(intent, placed.focus or words, message)
+        filed_as = self.intent(otherwise, "", intent) if otherwise else intent
         request = Request(
             route=intent.route,
             target=intent.target,
-            text=placed.query or self._query(intent, words),
+            text=self._query(intent, words, placed.query),
             words=words,
             matter=matter.id if matter else "",
             choice=placed.choice,
             sure=False,
-            otherwise=self._otherwise(intent, words, message),
-            perhaps=self._perhaps(intent, placed, message),
+            otherwise=otherwise,
+            perhaps=self._perhaps(filed_as, placed, message),
             perhaps_about=placed.perhaps_about.id if placed.perhaps_about else "",
-            left_over=bool(placed.left_over),
+            left_over=placed.left_over,
+            topic=placed.topic,
             privacy="open" if idle else privacy,
             for_other=for_other,
             other=self._name_in(words, message) if for_other else "",
             service=self._service(intent, subject if carried else placed.query or words, message),
             subject="" if idle or (carried and matter and matter.subject) else subject,
             urgent=impact == "blocked",
-            questions=self._questions(intent, words, matter),
+            questions=self._questions(filed_as, words, matter),
         )
         if intent.target == HR and request.privacy == "open" and subject and not matter:
             request = request.model_copy(update={"target": "", "privacy": "unclear"})
@@ -131,11 +133,16 @@ class RequestWriter:
     def _person(self) -> Intent | None:
         return next((i for i in self._intents if (i.route, i.target) == ("human", "")), None)
 
-    def _perhaps(self, intent: Intent, placed: Placed, message: Unrouted) -> ToolCall | None:
-        new_request = intent.route == "request" and is_general(intent) and not placed.matter
-        if not new_request or not (service := self._services.near_miss(placed.words)):
+    def _perhaps(self, intent: Intent, placed: Placed, message: Unrouted) -> Request | None:
+        matter = placed.matter
+        route = matter.route if matter and intent.route == "reply" else intent.route
+        if route not in TO_TICKET or intent.target or (matter and matter.ticket):
             return None
-        return ToolCall(name=service.target, args=self._arguments(service, placed, message)[0])
+        words = ". ".join([*words_of_theirs(matter), placed.words])
+        meant = runner_up(self._menu, self._services, words, wish=route == "request")
+        if not meant or (is_for_apps(meant) and not self.apps_in(words)):
+            return None
+        return self.write(Placed(meant, words), "open", message)[0].model_copy(update={"words": ""})
 
     def _otherwise(self, intent: Intent, words: str, message: Unrouted) -> Route | None:
         """Whoever tells of something, and asks nothing, wants it seen to."""
@@ -151,10 +158,10 @@ class RequestWriter:
         general = (each.route for each, _ in reading.ranked if is_general(each))
         return None if reading.score >= _CLEARLY_NO_WORK else next(general, None)
 
-    def _query(self, intent: Intent, words: str) -> str:
+    def _query(self, intent: Intent, words: str, completed: str) -> str:
         if intent.route == "security":  # first aid is for the kind of thing, not for its details
             return first_aid_question(self._menu, words)
-        return without_lead_in(words) if intent.route == "knowledge" else words
+        return completed or (without_lead_in(words) if intent.route == "knowledge" else words)
 
     def _arguments(
         self, intent: Intent, placed: Placed, message: Unrouted
@@ -168,7 +175,10 @@ class RequestWriter:
         name_in = (
             cache(partial(self._name_in, message=message)) if intent.from_file else lambda _: ""
         )
-        reader = FieldReader(self._config.texts, now, _words_of_asking(intent), name_in)
+        earlier = days_in(" ".join(words_of_theirs(placed.matter)), now)
+        reader = FieldReader(
+            self._config.texts, now, _words_of_asking(intent), name_in, next(iter(earlier), None)
+        )
         asked = asking.about if asking else ""
         fields = intent.fields
         text = placed.query or placed.words
@@ -181,6 +191,8 @@ class RequestWriter:
         if asking and asking.kind == "field" and not asked:  # it corrects a read-back
             asked = _field_corrected(fields, text, now)
             fields = tuple(f for f in fields if not asked or f.name == asked)
+            if text.islower() and "@" not in text:  # any odd word would pass for a name
+                fields = tuple(field for field in fields if field.kind != "colleague")
         fields = tuple(in_reach(fields, asked))
         respelt = reader.read(
             [f for f in fields if f.kind == "choice"], with_apps_respelt(text, self._config)
@@ -244,10 +256,7 @@ class RequestWriter:
         self, intent: Intent, words: str, matter: OpenMatter | None
     ) -> tuple[Question, ...]:
         """The general ones that their words so far do not seem to answer."""
-        earlier = (
-            [said.text for said in matter.history if said.role == "employee"] if matter else []
-        )
-        said = ". ".join([*earlier, words])
+        said = ". ".join([*words_of_theirs(matter), words])
         route = matter.route if matter and intent.route == "reply" else intent.route
         if route not in TO_TICKET or intent.target:
             route = (
@@ -270,7 +279,7 @@ class RequestWriter:
 
     def platform(self, text: str) -> str:
         texts = self._config.texts
-        computers = get_args(Platform.__value__)[:3]
+        computers = COMPUTERS
         return phrases.mentioned(text, {p: texts.words(f"platform_{p}") for p in computers}, texts)
 
     def apps_in(self, text: str) -> list[App]:
@@ -292,6 +301,10 @@ class RequestWriter:
 
 def asks_for_a_ticket(intent: Intent) -> bool:
     return intent.route == "human" or intent.target in _FILES_A_TICKET
+
+
+def is_for_apps(intent: Intent) -> bool:
+    return any(field.name == "app" for field in intent.fields or ())
 
 
 def _field_corrected(fields: Sequence[FormField], text: str, now: datetime) -> str:

@@ -19,14 +19,14 @@ from deskhand.domain.decisions import (
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar
 from deskhand.engines.local.classifier import Embed
-from deskhand.engines.local.continuing import Continuations
+from deskhand.engines.local.continuing import Continuations, awaits, is_for_people, words_of_theirs
 from deskhand.engines.local.fields import subject_in
-from deskhand.engines.local.in_view import InView, Placed
+from deskhand.engines.local.in_view import REPLY, InView, Placed
 from deskhand.engines.local.leftovers import with_leftovers
 from deskhand.engines.local.menu import Menu, Reading, has_effect, is_general
 from deskhand.engines.local.names import with_familiar_names
 from deskhand.engines.local.open_matters import place
-from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket
+from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket, is_for_apps
 from deskhand.engines.local.screen import Screen
 from deskhand.engines.local.search_first import with_search_first
 from deskhand.engines.local.services import ServiceFinder
@@ -67,6 +67,8 @@ class SimilarityRouter:
             placed, unsure = place(view, whole, placed, unsure=unsure)
         if not unsure:
             placed = with_leftovers(self._menu, self._services, self._intents, placed)
+        if not unsure and len(placed) > 1 and self._screen.privacy(text) == "open":
+            placed = _with_background(placed, text)
         privacies = [self._privacy(each) for each in placed]
         if "confidential" in privacies[:1] and unsure:
             placed, unsure = placed[:1], False
@@ -90,6 +92,14 @@ class SimilarityRouter:
         privacy, matter = self._screen.privacy(placed.words), placed.matter
         # More about a theft or a scam is full of "he" and "me", and must not be held up.
         expected = matter and (matter.route == "security" or self._answers_a_service(placed))
+        if (
+            privacy == "unclear"
+            and matter
+            and (matter.route, awaits(matter)) == ("fault", "details")
+        ):
+            # A few words out of context can look like anything, and they will see the draft.
+            together = " ".join([*words_of_theirs(matter), placed.words])
+            expected = bool(words_of_theirs(matter)) and self._screen.privacy(together) == "open"
         return "open" if privacy == "unclear" and expected else privacy
 
     def _answers_a_service(self, placed: Placed) -> bool:
@@ -160,7 +170,7 @@ class SimilarityRouter:
         if not self._writer.apps_in(
             whole.text
         ):  # a tool for the catalog's apps would only pass it on
-            options = [each for each in options if not _is_for_apps(each)] or options
+            options = [each for each in options if not is_for_apps(each)] or options
         return [Placed(intent, whole.text) for intent in options], len(options) > 1
 
     def _personal_as_one(self, parts: list[Part]) -> list[Part]:
@@ -178,6 +188,25 @@ class SimilarityRouter:
     @cached_property
     def _continuations(self) -> Continuations:
         return Continuations(self._intents, self._menu, self._embed)
+
+
+def _with_background(placed: list[Placed], text: str) -> list[Placed]:
+    """The one request that people will read takes along the parts that would reach nobody."""
+
+    def reaches_nobody(part: Placed) -> bool:
+        verdict = part.intent is REPLY and not (part.matter and is_for_people(part.matter))
+        return verdict or (
+            part.intent.route == "knowledge" and not grammar.holds_question(part.words)
+        )
+
+    read = [part for part in placed if not reaches_nobody(part)]
+    if len(read) != 1 or not (
+        read[0].intent.route in (*TO_TICKET, "workflow", "security")
+        or (read[0].intent.route == "knowledge" and grammar.asks_to_have(read[0].words))
+    ):
+        return placed
+    whole = replace(read[0], words=text, focus=read[0].words, query=read[0].query or read[0].words)
+    return [whole if part is read[0] else part for part in placed]
 
 
 def _without_asides(parts: list[Part], text: str) -> list[Part]:
@@ -198,10 +227,6 @@ def _without_asides(parts: list[Part], text: str) -> list[Part]:
         and "also" not in text
     )
     return [Part(rest[0].intent, text)] if merges else parts
-
-
-def _is_for_apps(intent: Intent) -> bool:
-    return any(field.name == "app" for field in intent.fields or ())
 
 
 def _alternatives(reading: Reading) -> list[Intent]:

@@ -21,6 +21,7 @@ NO_END = "no_end"
 _MOST_CHARACTERS = 2_000
 _MOST_BUTTONS = 6
 _MOST_LISTED = 30
+_WORDS_OF_A_NAME = 6
 _FURTHEST = timedelta(days=366)
 _NUMBER = re.compile(r"-?\d[\d,.]*\d|-?\d")
 _LENGTH = TypeAdapter(timedelta, config={"defer_build": True})
@@ -126,11 +127,12 @@ def colleague(said: str, found: Sequence[Employee], texts: Texts) -> Read:
 
 
 def choice(said: str, options: Sequence[Option], texts: Texts) -> Read:
-    if len(meant := options_named(said, options)) == 1:
+    if len(meant := options_named(said, options) or _partly_named(said, options)) == 1:
         [option] = meant
         name = option.name
         return FieldAnswer(name, name, name, option.details, option.owner, option.aliases)
-    problem = "" if meant or not said else texts("service.not_listed", name=clip(said, 80))
+    a_name = said and not meant and len(said.split()) <= _WORDS_OF_A_NAME
+    problem = texts("service.not_listed", name=clip(said, 80)) if a_name else ""
     near = meant or _near(said, options) or options
     if len(near) <= _MOST_BUTTONS:
         return Unanswered(problem, {option.name: option.name for option in near})
@@ -147,6 +149,18 @@ def options_named(said: str, options: Sequence[Option]) -> list[Option]:
 
 def spoken(value: date, texts: Texts) -> str:
     return f"{texts(f'weekday.{value.isoweekday()}')} {value}"
+
+
+def with_synonyms(option: Option, synonyms: Sequence[str]) -> Option:
+    """A look-up's choices have only the names that their system gives them."""
+    if not phrases.named_in(option.name, {"": synonyms}):
+        return option
+    return option.model_copy(update={"aliases": (*option.aliases, *synonyms)})
+
+
+def _partly_named(said: str, options: Sequence[Option]) -> list[Option]:
+    words = set(phrases.words_of(said))
+    return [each for each in options if words and words <= set(phrases.words_of(each.name))]
 
 
 def _near(said: str, options: Sequence[Option]) -> list[Option]:

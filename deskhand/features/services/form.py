@@ -191,7 +191,7 @@ class Form:
         self._look_up(names_in([lookup.call, lookup.where]))
         keys = {each.partition(".")[2] for each in self._details_of(name)}
         if options := calls.options(self._context.services, lookup, self._values, keys):
-            return options
+            return [answers.with_synonyms(option, asked.synonyms) for option in options]
         raise self._refusal("service.no_choices")
 
     def _look_up(self, placeholders: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ from deskhand.domain.errors import DeskhandError
 from deskhand.domain.matters import Matter
 from deskhand.features.services import answers, people
 from deskhand.features.services.form import ASK
-from deskhand.router.conversation import Conversation, Replies
+from deskhand.router.conversation import Conversation
 
 
 def taken_by_service(
@@ -46,16 +46,6 @@ def for_colleague(conversation: Conversation, request: Request) -> Request | Non
 def for_unnamed_colleague(conversation: Conversation, request: Request) -> Request | None:
     service = _serving_others(conversation, request)
     return _for(service, request, **{FOR: ASK}) if service and not request.other else None
-
-
-def with_near_miss(
-    conversation: Conversation, matter: Matter, request: Request, replies: Replies
-) -> Replies:
-    """Beside the way to a ticket, a button for the service that they may have meant."""
-    if not (call := request.perhaps) or matter.personal or not replies or not replies[-1].offers:
-        return replies
-    meant = Request(route="action", target=call.name, text=request.text, args=call.args, sure=False)
-    return [*replies[:-1], replies[-1].also_offering(conversation.offer_of(meant, "service"))]
 
 
 def _serving_others(conversation: Conversation, request: Request) -> Service | None:

@@ -239,6 +239,8 @@ def _approvals(context: Context) -> list[tuple[str, progress.Stage]]:
         if case.order and case.order.state in ("scheduled", "cancelled"):
             when = context.moment(case.order.due)
             line = context.texts(f"service.is_{case.order.state}", title=line, when=when)
+        if wait.open:
+            line += ". " + context.texts("approval.pending", name=", ".join(wait.deciders.values()))
         entries.append((line[:1].upper() + line[1:], progress.wait_stage(wait, context.config)))
     return entries
 

@@ -97,7 +97,7 @@ def advance(conversation: Conversation, matter: Matter, move: Move) -> Replies:
         case "keep":
             return [saying(texts("cancel.kept"), personal=False)]
         case "drop" | "fixed":
-            return _end(conversation, matter, move)
+            return end(conversation, matter, move)
         case "separate":
             return _separate(conversation, matter)
         case "send_to_hr" if matter.ticket and matter.unsent and not matter.confidential:
@@ -135,11 +135,15 @@ def advance(conversation: Conversation, matter: Matter, move: Move) -> Replies:
     return _next_step(conversation, matter)
 
 
-def file_as_agreed(conversation: Conversation, matter: Matter, replies: Replies) -> Replies:
+def file_as_agreed(
+    conversation: Conversation, matter: Matter, shown: Matter, replies: Replies
+) -> Replies:
     """Their message said to file the draft, so that takes the place of showing it once more."""
     own = [outgoing for outgoing in replies if outgoing.matter == matter.id]
-    if (own[-1].awaits if own else matter.awaits) != AT_PREVIEW or matter.ticket:
+    drafted = (own[-1].awaits if own else matter.awaits) == AT_PREVIEW and not matter.ticket
+    if not drafted or matter.privacy != shown.privacy:
         return replies
+    matter.plan.queue = shown.plan.queue  # it goes to the team that they agreed to
     filed = advance(conversation, matter, "send_to_hr" if matter.confidential else "confirm")
     others = [outgoing for outgoing in replies if outgoing not in own[-1:]]
     return [outgoing.model_copy(update={"matter": matter.id}) for outgoing in filed] + others
@@ -170,7 +174,7 @@ def preview(conversation: Conversation, matter: Matter, lead: str = "", *more: O
             words=words,
         )
         confirm = move_offer(texts, "confirm", lapses=True).model_copy(update={"style": "primary"})
-        offers = [confirm, *more]
+        offers = [confirm, *(more or questions.runner_up(conversation, matter))]
         if may_raise and not plan.urgent and not more:
             offers.append(move_offer(texts, "urgent"))
         if config.is_for_hr(queue):
@@ -207,6 +211,7 @@ def _take_in(matter: Matter, request: Request) -> None:
     matter.query = request.text or matter.query or "\n".join(matter.words)
     plan.suggested_queue = request.queue or plan.suggested_queue
     plan.urgent |= request.urgent
+    plan.perhaps = request.perhaps or plan.perhaps
     if request.words:  # each message is read afresh for what is still missing
         plan.questions = [each for each in request.questions if each not in plan.asked]
     elif not plan.asked:
@@ -262,13 +267,16 @@ def _ask_subject(conversation: Conversation, matter: Matter) -> Replies:
     return [saying(text, *offers, drop_offer(texts), awaits=AwaitsDetails(stage="subject"))]
 
 
-def _end(conversation: Conversation, matter: Matter, move: Move) -> Replies:
+def end(
+    conversation: Conversation, matter: Matter, move: Move, *, guessed: bool = False
+) -> Replies:
     texts, guide = conversation.texts, matter.plan.guide
     if matter.wait:
         return conversation.ask_again(matter, "wait.again")
     drafted, title = isinstance(matter.awaits, AwaitsDetails), conversation.title_of(matter)
     # They may have been misunderstood, and their words must not go with that.
-    undo = [move_offer(texts, "show_draft")] if drafted and matter.awaits != AT_READ_BACK else []
+    revivable = guessed or (drafted and matter.awaits != AT_READ_BACK)
+    undo = [move_offer(texts, "show_draft")] if revivable else []
     matter.stop_waiting()
     if matter.ticket:
         matter.sent = len(matter.words)

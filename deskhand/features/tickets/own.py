@@ -46,7 +46,9 @@ def choose(key: str, context: Context, none: str) -> tuple[Tickets, Ticket] | Re
         tickets = tickets or [ticket for ticket in mine if ticket.state == "done"][:_OFFERED]
     if not tickets:
         receipt = context.receipt("checked", none)
-        return receipt if none == "cancel.nothing" else amend(receipt, goes_on_as="request")
+        if none == "cancel.nothing":  # they may mean something that the desk cannot see
+            return amend(receipt, offers=(context.person_offer(),))
+        return amend(receipt, goes_on_as="request")
     if len(tickets) == 1 and (only := find(tickets[0].key, context)):
         return only
     call = context.invocation.call

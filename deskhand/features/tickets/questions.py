@@ -39,8 +39,16 @@ def ask(conversation: Conversation, matter: Matter, question: Question) -> Repli
         else []
     )
     more = [offer.model_copy(update={"label": texts("choice.company_password")}) for offer in more]
-    asking = saying(text, *offers, *more, awaits=AwaitsDetails(stage="question"))
+    more = more or runner_up(conversation, matter)
+    *moves, drop = offers
+    asking = saying(text, *moves, *more, drop, awaits=AwaitsDetails(stage="question"))
     return [saying(texts(key)), asking] if lead and question.topic != "urgency" else [asking]
+
+
+def runner_up(conversation: Conversation, matter: Matter) -> list[Offer]:
+    """On the way to a ticket, a button for what they may have meant instead."""
+    perhaps = matter.plan.perhaps
+    return [conversation.offer_of(perhaps, "perhaps")] if perhaps else []
 
 
 def wording(conversation: Conversation, question: Question) -> str:

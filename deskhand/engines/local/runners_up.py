@@ -1,0 +1,28 @@
+"""What a draft may be instead: something that the desk can do itself, or a security report."""
+
+from deskhand.domain.decisions import Intent
+from deskhand.engines.local import grammar
+from deskhand.engines.local.menu import Menu, has_effect, is_carrier
+from deskhand.engines.local.services import ServiceFinder
+
+_WORTH_A_BUTTON = 0.27
+_WORTH_REPORTING = 0.2  # a report that waits in an ordinary queue costs more than a needless button
+_SENTENCES = 6
+
+
+def runner_up(menu: Menu, services: ServiceFinder, words: str, *, wish: bool) -> Intent | None:
+    """`words` are all of theirs about it. One sentence can say it, so each is read by itself too."""
+    texts = dict.fromkeys([words, *grammar.sentences(words)[-_SENTENCES:]])
+    readings = [each for each in menu.read(*texts) if each.english]
+    scored = [
+        (reading.support_for(intent), intent)
+        for reading in readings
+        for intent, _ in reading.ranked
+        if has_effect(intent) and (intent.route == "security" or not is_carrier(intent))
+    ]
+    for score, intent in scored:
+        if intent.route == "security" and score >= _WORTH_REPORTING:
+            return intent
+    score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+    service = services.near_miss(words) if wish else None
+    return service or (best if score >= _WORTH_A_BUTTON else None)
