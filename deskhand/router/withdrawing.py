@@ -23,7 +23,9 @@ def cancel(conversation: Conversation, matter: Matter, request: Request) -> Repl
     if matter.needs_them and not matter.wait:
         return intake.end(conversation, matter, "drop", guessed=not request.sure)
     offers = _withdrawals(conversation, matter)
-    if not offers and matter.outcome in ("done", "running") and not matter.personal:
+    # If they also say what they want instead, that takes care of it.
+    alone = all(m is matter or m.touched < conversation.at for m in conversation.matters)
+    if not offers and matter.outcome in ("done", "running") and alone and not matter.personal:
         matter.route, matter.target = "request", ""
         matter.subject = texts("cancel.undo", title=conversation.title_of(matter))
         return intake.preview(conversation, matter, texts("cancel.too_late"))

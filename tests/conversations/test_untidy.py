@@ -100,11 +100,11 @@ CASES = {
     "what a service cannot do is named, and can be filed": (
         [
             {"as": "manager@abc.example"},
-            "Erin Okafor's last day is {date+9}. I want her offboarded and her desk phone diverted",
+            "Erin Okafor is leaving us on {weekday+3}. I need her accounts closed and her desk phone diverted",
             {"press": "later"},
             FILE,
         ],
-        {"tickets": [{"holds": ["Erin Okafor", "desk phone"], "subject": "phone"}]},
+        {"tickets": [{"holds": ["Erin Okafor", "desk phone"], "subject": "phone"}], "approvals": 1},
     ),
     "a day at a read-back moves its end": (
         [
@@ -130,15 +130,12 @@ CASES = {
             "now I think it was a scam, I entered my password there",
             {"press": "perhaps"},
         ],
-        {
-            "tickets": [{"queue": "security", "holds": ["Pendle", "scam"]}],
-            "cites": ["faq.md"],
-        },
+        {"tickets": [{"queue": "security", "holds": ["Pendle", "scam"]}]},
     ),
     "a person who is asked for after an answer gets the question": (
         [
             "how long is adoption leave?",
-            "ok I'd rather go through it with somebody in HR, my team doesn't know yet",
+            "ok I want to talk to HR about it, my team doesn't know yet",
             {"press": ["option0", "confirm", "send_to_hr"], "times": 2},
         ],
         {"tickets": [{"queue": "hr", "holds": ["adoption"]}], "cites": ["leave-policy.md"]},

@@ -66,7 +66,7 @@ class RequestWriter:
         subject = subject_in(self._past_pleasantries(words), carried=carried)
         subject = subject_in(placed.focus) or placed.focus or subject
         impact = self._impact(intent, words, matter)
-        if matter and intent.route in TO_TICKET:
+        if matter and (intent.route in TO_TICKET or (intent.route == "knowledge" and placed.query)):
             subject = matter.subject or subject
         idle = intent.route in ("smalltalk", "cancel", "approvals")
         personal = intent.own_account or intent.route == "app_account"

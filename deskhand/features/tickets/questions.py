@@ -11,12 +11,17 @@ from deskhand.router.desk import Desk
 from deskhand.text.plain import one_line
 from deskhand.text.questions import is_only_a_question
 
+_OF_A_FAULT = ("symptom", "impact", "when")
 _MOVES: dict[str, tuple[Move, ...]] = {"impact": ("blocked", "skip")}
 
 
 def ask(conversation: Conversation, matter: Matter, question: Question) -> Replies:
     """Nothing, if it may not be asked."""
     texts = conversation.texts
+    if matter.route == "request" and question.topic in _OF_A_FAULT:  # it was first taken for one
+        question = Question(topic="details")
+    if question in matter.plan.asked and question.topic != "urgency":
+        return []
     if question.text:
         if not _only_asks(asked := one_line(question.text)) or is_recovering(conversation):
             return []
