@@ -100,7 +100,8 @@ CASES = {
     "what a service cannot do is named, and can be filed": (
         [
             {"as": "manager@abc.example"},
-            "Erin Okafor is leaving us on {weekday+3}. I need her accounts closed and her desk phone diverted",
+            "Erin Okafor is leaving us on {weekday+3}. "
+            "I need her accounts closed and her desk phone diverted",
             {"press": "later"},
             FILE,
         ],

@@ -11,7 +11,7 @@ _SENTENCES = 6
 
 
 def runner_up(menu: Menu, services: ServiceFinder, words: str, *, wish: bool) -> Intent | None:
-    """`words` are all of theirs about it. One sentence can say it, so each is read by itself too."""
+    """`words` are all of theirs about it. One sentence can say it, so each is read alone too."""
     texts = dict.fromkeys([words, *grammar.sentences(words)[-_SENTENCES:]])
     readings = [each for each in menu.read(*texts) if each.english]
     scored = [
