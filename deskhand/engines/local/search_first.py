@@ -27,7 +27,8 @@ def with_search_first(menu: Menu, placed: Placed, request: Request) -> Request:
         )
         return request.model_copy(update={"otherwise": next((i.route for i in work), None)})
     # "I want to ..." may be asking how. An order is not, nor is something that a service may do.
-    wish = (request.route, request.target) == ("request", "") and not request.perhaps
+    service = request.perhaps and all(i.target != request.perhaps.target for i in menu.owners)
+    wish = (request.route, request.target) == ("request", "") and not service
     if wish and (asks or grammar.is_about_the_speaker(words)):
         [reading] = menu.read(words)
         documented = next(s for i, s in reading.ranked if i is menu.knowledge)
