@@ -28,7 +28,7 @@ from deskhand.engines.local.names import with_familiar_names
 from deskhand.engines.local.open_matters import place
 from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket, is_for_apps
 from deskhand.engines.local.screen import Screen
-from deskhand.engines.local.search_first import with_search_first
+from deskhand.engines.local.search_first import with_search_first, work_behind
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.engines.local.splitting import Part, take_apart
 
@@ -118,7 +118,8 @@ class SimilarityRouter:
         return replace(reading, text=whole.text) if reading.acts else whole
 
     def _with_services(self, whole: Reading, parts: list[Part]) -> tuple[Reading, list[Part]]:
-        claimed = self._services.claim(whole)
+        work = work_behind(whole)
+        claimed = self._services.claim(whole.taken_as(work) if work else whole)
         if len(parts) < 2:
             return (claimed, []) if claimed.intent.from_file else (whole, parts)
         readings = map(self._services.claim, self._menu.read(*(part.text for part in parts)))

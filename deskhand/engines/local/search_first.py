@@ -3,13 +3,21 @@
 `Request.otherwise` says how it goes on if they have no sure answer. Either guess then costs little.
 """
 
-from deskhand.domain.decisions import HR, Request
+from deskhand.domain.decisions import HR, Intent, Request
 from deskhand.engines.local import grammar
 from deskhand.engines.local.in_view import Placed
-from deskhand.engines.local.menu import Menu, is_general
+from deskhand.engines.local.menu import Menu, Reading, is_general
 
 _LEAD_OVER_SEARCH = 0.05
 _LEAD_OVER_WORK = 0.15  # to refuse somebody's work costs far more than to offer a ticket for chat
+
+
+def work_behind(reading: Reading) -> Intent | None:
+    """The fault or request that a statement which seems off topic may be instead."""
+    if reading.intent.route != "out_of_scope" or grammar.holds_question(reading.text):
+        return None
+    close = (intent for intent, score in reading.ranked if reading.score - score < _LEAD_OVER_WORK)
+    return next(filter(is_general, close), None)
 
 
 def with_search_first(menu: Menu, placed: Placed, request: Request) -> Request:
@@ -20,12 +28,8 @@ def with_search_first(menu: Menu, placed: Placed, request: Request) -> Request:
     if guess.route == "out_of_scope" and asks and request.target == HR:
         # The screen shows that it is on topic, and a personal question may have a general answer.
         return request.model_copy(update=search | {"otherwise": "request"})
-    if request.route == "out_of_scope" and not asks:
-        [reading] = menu.read(words)
-        work = (
-            i for i, s in reading.ranked if is_general(i) and reading.score - s < _LEAD_OVER_WORK
-        )
-        return request.model_copy(update={"otherwise": next((i.route for i in work), None)})
+    if request.route == "out_of_scope" and (work := work_behind(menu.read(words)[0])):
+        return request.model_copy(update={"otherwise": work.route})
     # "I want to ..." may be asking how. An order is not, nor is something that a service may do.
     service = request.perhaps and all(i.target != request.perhaps.target for i in menu.owners)
     wish = (request.route, request.target) == ("request", "") and not service

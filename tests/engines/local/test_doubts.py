@@ -43,6 +43,11 @@ def test_plain_chat_is_offered_no_ticket(router, text):
     assert (request.route, request.otherwise) == ("out_of_scope", None)
 
 
+def test_work_that_seems_off_topic_still_reaches_its_service(router):
+    text = "Erin Okafor's last day is Friday. I want her offboarded and her desk phone diverted"
+    assert first(router, text).target == "leaver"
+
+
 def test_a_personal_question_is_searched_and_stays_confidential(router):
     request = first(router, "can my ex take half of my savings in the divorce?")
     assert (request.route, request.privacy) == ("knowledge", "confidential")
