@@ -9,6 +9,7 @@ from typing import Any
 
 from botocore.loaders import JSONFileLoader, Loader
 from moto.core import loaders, responses
+from moto.core.base_backend import AccountSpecificBackend
 from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.core.serialize import BaseJSONSerializer
 from moto.dynamodb.responses import DynamoHandler
@@ -31,6 +32,9 @@ def apply() -> None:
     replace(BaseJSONSerializer, "_serialize_type_structure", _plain_attribute)
     replace(loaders.Loader, "list_available_services", lambda *_: _services())
     loaders.Loader.FILE_LOADER_CLASS = _Undocumented
+    # To list the regions, moto would read the SDK's table of endpoints a second time.
+    regions_from: Any = AccountSpecificBackend.get_session()
+    regions_from._session.register_component("data_loader", service_models())
 
 
 class _Undocumented(JSONFileLoader):
