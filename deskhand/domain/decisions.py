@@ -75,6 +75,7 @@ class OpenQuestion(Frozen):
     target: str = ""  # the tool or workflow that asks
     about: str = ""  # the field, the workflow's question, or the stage on the way to a ticket
     choices: dict[str, str] = {}  # id to label; only those that a model may choose
+    first_day: date | None = None  # of those in its form, which "the 18th" is near
 
 
 class OpenMatter(Frozen):
@@ -130,6 +131,7 @@ class Request(Frozen):
     privacy: Privacy = "open"
     perhaps: "Request | None" = None  # what a draft may be instead, to offer on a button
     perhaps_about: str = ""  # an open matter that it may be more about, to offer on a button
+    follows: str = ""  # it is new, but leans on this matter for what it is about
     left_over: bool = False  # it may be only a remark on another request, so it is just offered
     for_other: bool = False  # it is for somebody else
     other: str = ""  # their name or address, if it was given

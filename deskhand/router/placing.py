@@ -48,6 +48,9 @@ def place(conversation: Conversation, request: Request) -> tuple[Matter, Request
             matter.privacy = "confidential"
         if request.route == "reply" and request.privacy == "open":  # its matter is full
             request = request.model_copy(update={"route": "request", "matter": ""})
+    before = None if parent else request.follows and matters.find(request.follows)
+    if before and before.words and not before.personal:
+        matter.hear(before.words[0])
     join(conversation, matter, request)
     return matter, request
 
@@ -58,7 +61,11 @@ def join(conversation: Conversation, matter: Matter, request: Request) -> None:
     matter.touched = conversation.at
     if (not matter.route or matter.awaits == ASKED_WHICH) and request.route != "reply":
         matter.route, matter.target = request.route, request.target
-    surer = request.sure or not matter.subject or matter.route == "knowledge"
+    surer = (
+        request.sure
+        or not matter.subject
+        or (matter.route == "knowledge" and request.route != "reply")
+    )
     if request.subject and not matter.ticket and surer:
         matter.subject = request.subject
     if request.route not in ("reply", "cancel") and not matter.wait:

@@ -1,6 +1,6 @@
 """Buttons, pressed or plainly typed. No model sees them."""
 
-from deskhand.domain.awaited import AwaitsField, AwaitsWorkflow
+from deskhand.domain.awaited import AwaitsChoice, AwaitsField, AwaitsWorkflow
 from deskhand.domain.decisions import Request
 from deskhand.domain.inbound import Said
 from deskhand.domain.matters import Matter, Post
@@ -21,7 +21,7 @@ _ALSO = {
     "read": ("yes", "consent_approve"),
     "unread": ("no", "consent_reject"),
 }
-_CONSENT = {"approve": ("yes", "consent_approve"), "reject": ("no", "consent_reject")}
+_CONSENT = {"approve": ("yes", "consent_approve", "confirm"), "reject": ("no", "consent_reject")}
 
 
 def press(conversation: Conversation, choice: str, entered: dict[str, str]) -> Replies:
@@ -71,7 +71,12 @@ def _choice_in(conversation: Conversation, matter: Matter, text: str) -> str:
     asked = next((said.text for said in reversed(matter.history) if said.role == "desk"), "")
     if phrases.echoes(text, reading.choice, asked, matter.choices, texts):
         return reading.choice
-    return phrases.names_one(text, matter.choices, texts) if _only_needs_a_choice(matter) else ""
+    named = phrases.names_one(text, matter.choices, texts)
+    if _only_needs_a_choice(matter):
+        return named
+    # Buttons that could be left alone need their verb: "reset it", and not just "password".
+    verb = named and phrases.words_of(matter.choices[named])[0] in phrases.words_of(text)
+    return named if verb and isinstance(matter.awaits, AwaitsChoice) else ""
 
 
 def _only_needs_a_choice(matter: Matter) -> bool:

@@ -165,7 +165,7 @@ def _serve(
         case "reply":
             asked = conversation.first_asking(matter) if unfinished.is_form(matter) else None
             said = _carry_on(conversation, matter, request, engine)
-            return [unfinished.owning_up(conversation, asked, outgoing) for outgoing in said]
+            return [o for each in said for o in unfinished.owning_up(conversation, asked, each)]
         case "knowledge" | "out_of_scope" if _is_unsent(matter):
             found = answers.if_found(conversation, matter, request)
             lead = "" if found else conversation.texts("intake.unanswered")
@@ -208,6 +208,8 @@ def _carry_on(
     if matter.wait:
         return open_waits.answer(conversation, matter, request)
     match matter.awaits:
+        case AwaitsField(name="") if matter.ticket and request.urgent:
+            return intake.carry_on(conversation, matter, request)  # a note has become a plea
         case AwaitsField() as awaits:
             receipts = actions.fill(conversation, matter, awaits, request, engine)
             return intake.go_on(conversation, matter, receipts, request)

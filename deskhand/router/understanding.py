@@ -1,6 +1,8 @@
 """Puts a message to the model once, against the open matters, and checks what comes back."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 
 from deskhand.domain.awaited import AwaitsAgent, AwaitsField
@@ -213,7 +215,15 @@ def _question(matter: Matter) -> OpenQuestion | None:
         target=awaits.call.name
         if isinstance(awaits, AwaitsField)
         else (wait.workflow if wait else ""),
+        first_day=_first_day(awaits) if isinstance(awaits, AwaitsField) else None,
     )
+
+
+def _first_day(form: AwaitsField) -> date | None:
+    for value in form.call.args.values():
+        with suppress(ValueError):
+            return date.fromisoformat(str(value))
+    return None
 
 
 def _other_tickets(conversation: Conversation, known: set[str]) -> list[OpenMatter]:

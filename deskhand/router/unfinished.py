@@ -39,16 +39,22 @@ def is_form(matter: Matter) -> bool:
     return isinstance(matter.awaits, AwaitsField) or matter.awaits == AT_READ_BACK
 
 
-def owning_up(conversation: Conversation, asked: Outgoing | None, outgoing: Outgoing) -> Outgoing:
+def owning_up(conversation: Conversation, asked: Outgoing | None, outgoing: Outgoing) -> Replies:
     """The same question once more would let them think that their words had been taken in."""
     text = outgoing.reply.text
-    if not asked or outgoing.repeats or not outgoing.awaits or not asked.reply.text.endswith(text):
-        return outgoing
-    if [each.label for each in asked.offers] != [each.label for each in outgoing.offers]:
-        return outgoing
+    if not asked or outgoing.repeats or not outgoing.awaits or asked.reply.text != text:
+        return [outgoing]
     confirms = any(offer.id == "confirm" for offer in outgoing.offers)
-    text = conversation.texts("wait.unchanged" if confirms else "wait.unclear", text=text)
-    return outgoing.model_copy(update={"reply": outgoing.reply.model_copy(update={"text": text})})
+    if not confirms and _filled_in(asked) != _filled_in(outgoing):
+        return [outgoing]  # they put another field right
+    lead = conversation.texts("wait.unchanged" if confirms else "wait.unclear", text="")
+    return [saying(lead.strip()), outgoing]
+
+
+def _filled_in(question: Outgoing) -> dict[str, object]:
+    if not isinstance(field := question.awaits, AwaitsField):
+        return {}
+    return {name: value for name, value in field.call.args.items() if value and name != field.name}
 
 
 def _is_left(conversation: Conversation, matter: Matter) -> bool:

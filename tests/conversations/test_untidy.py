@@ -141,6 +141,26 @@ CASES = {
         ],
         {"tickets": [{"queue": "hr", "holds": ["adoption"]}], "cites": ["leave-policy.md"]},
     ),
+    "thanks do not hide a wish": (
+        ["hello", "cheers! oh and I want a standing mat as well", FILE],
+        {"tickets": [{"holds": ["standing mat"]}]},
+    ),
+    "a detail goes to the draft that it is about, past a later read-back": (
+        [
+            "the badge printer smudges every photo. Also I need Lucidchart for an org chart",
+            "that badge printer is the one at the north reception",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["smudges", "north reception"], "lacks": ["Lucidchart"]}]},
+    ),
+    "each of two lists is asked for": (
+        [
+            "add me to the social mailing list and the design one, I have joined the studio",
+            {"press": "confirm"},
+            {"press": "confirm", "under": 1},
+        ],
+        {"approvals": 2},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

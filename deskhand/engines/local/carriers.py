@@ -122,7 +122,7 @@ def status(view: InView, said: Utterance) -> Placed | None:
     if latest.ticket:
         return Placed(intent, said.text, latest)
     if awaits(latest) == "details":  # it has not been sent yet
-        return None if latest.confidential else Placed(REPLY, said.text, latest)
+        return None if latest.confidential or said.asks else Placed(REPLY, said.text, latest)
     if latest.route in ("fault", "outage_status") and (
         outages := view.intents.get("outage_status")
     ):

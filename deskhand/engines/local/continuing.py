@@ -114,7 +114,8 @@ class Continuations:
         stands_out = cosines[best.id] >= max(_RELATED, cosines[first.id] + _CLEAR_LEAD)
         fits = depends or cosines[best.id] >= _SAME or awaits(best) == "agent"
         # A reason for an app is bound to resemble an earlier request for it.
-        answering = awaits(first) == "field" or (is_asked_about(first) and near)
+        asked = awaits(first) == "field" and first.awaits and first.awaits.about
+        answering = asked or (is_asked_about(first) and near)
         if stands_out and fits and not answering:
             return Continuation((best,))
         agents = [matter for matter in takers if awaits(matter) == "agent"]

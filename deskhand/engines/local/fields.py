@@ -19,7 +19,7 @@ from deskhand.text.plain import one_line
 type Arguments = dict[str, Any]
 
 _LIKE_A_KEY = re.compile(r"\b[a-z]+_\d{4,}\b|(?:(?<=#)|(?<=ticket )|(?<=incident ))\d{3,}\b", re.I)
-_LISTING = re.compile(r"\s*(?:,|&|\+|/|,? ?and(?: also)?|,? ?plus)\s*", re.I)
+_LISTING = re.compile(r"\s*(?:,|&|\+|/|,? ?and(?: also)?|,? ?plus)\s*(?:(?:to )?the )?", re.I)
 _REST_OF_A_NAME = re.compile(r" [A-Z][a-z]{2,}\b")
 _RULED_OUT = re.compile(r"\b(?:not|instead of|rather than) $", re.I)
 _ONLY_THEMSELVES = ("number", "date", "yes_no", "colleague")

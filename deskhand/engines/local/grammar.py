@@ -174,6 +174,18 @@ def is_demand(text: str) -> bool:
     return bool(_DEMAND.match(_plain(text)))
 
 
+def is_wish(text: str) -> bool:
+    """Says what they need or want, and not what they do not."""
+    wish = rf"(?:(?:{_SPEAKER}) (?:\w+ ){{0,2}})?(?:need|want|would like)\b|(?:{_POLITE})\b"
+    return bool(re.match(wish, _plain(text))) and not is_refusal(text)
+
+
+def with_its_joint(part: str, text: str) -> str:
+    """Otherwise the part before it would end in "and also"."""
+    joint = re.search(rf"(?:\b(?:oh|and|but|also|plus)\b,? )+{re.escape(part)}", text, re.I)
+    return joint[0] if joint else part
+
+
 def still_wants(text: str) -> bool:
     return bool(re.search(r"\b(?:still|do) (?:need|want)\b", _plain(text)))
 
@@ -255,6 +267,11 @@ def lacks_subject(text: str) -> bool:
     """Goes on about the subject before it: "... and won't start"."""
     verb = rf"(?:{_AUXILIARY}|{_NEGATED}|keeps)\b"
     return bool(re.match(rf"{verb}|\w+(?:s|ed|ing) (?!{verb}|ha(?:s|ve) |\w+s\b)", _plain(text)))
+
+
+def lacks_object(text: str) -> bool:
+    """Ends in a stand-in for a thing: "can I get a new one?"."""
+    return bool(re.search(r"\b(?:an?|another|new) (?:\w+ )?one\b", _plain(text)))
 
 
 def lacks_topic(text: str) -> bool:

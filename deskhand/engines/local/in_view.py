@@ -33,6 +33,7 @@ class Placed:
     choice: str = ""
     query: str = ""  # the words with the topic that they left out
     perhaps_about: OpenMatter | None = None
+    follows: OpenMatter | None = None  # a new matter leans on this one for its topic
     focus: str = ""  # the part that asks for it, where its words are the whole message
     left_over: bool = False  # all that it rests on is that no other request took that part
     topic: str = ""  # searched for beside the query

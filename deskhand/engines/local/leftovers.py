@@ -19,8 +19,12 @@ _MOST_STRETCHES = 6  # a longer message tells one story
 def with_leftovers(
     menu: Menu, services: ServiceFinder, intents: Sequence[Intent], placed: list[Placed]
 ) -> list[Placed]:
-    [first, *more] = placed
     request = next((i for i in intents if is_general(i) and i.route == "request"), None)
+    [first, *more] = placed
+    if (
+        request and more and first.intent.route != "out_of_scope"
+    ):  # beside work, little is off topic
+        return [first, *(_as_offer(each, request) for each in more)]
     stretches = list(_stretches(first.words))
     if more or not first.intent.from_file or first.matter or len(stretches) > _MOST_STRETCHES:
         return placed
@@ -41,6 +45,12 @@ def with_leftovers(
     served = [each.words for each in more if not each.left_over]
     rest = " ".join(each.text for each in stretches if each.text not in served)
     return [replace(first, words=rest) if served and own[0] == 0 else first, *more]
+
+
+def _as_offer(part: Placed, request: Intent) -> Placed:
+    if part.intent.route != "out_of_scope" or grammar.holds_question(part.words):
+        return part
+    return Placed(request, part.words, focus=part.words, left_over=True)
 
 
 def _stretches(text: str) -> Iterator[Clause]:

@@ -29,6 +29,7 @@ from deskhand.engines.local.in_view import (
 from deskhand.engines.local.menu import REPORTS_TROUBLE, Reading, is_carrier
 
 _SAME_TOPIC = 0.35  # the cosine between a question and the one before
+_WORDS_OF_A_REFINEMENT = 8
 _CLAUSES = 6  # within which a reply must have ended for the rest to be a request of its own
 
 
@@ -40,8 +41,38 @@ def place(
     placed = [carriers.with_its_draft(view, each, whole.text) for each in placed]
     if unsure:
         return placed, True
+    placed = [_with_its_topic(view, each) for each in placed]
     taken = [each.matter for each in placed]
     return [replace(each, perhaps_about=_runner_up(view, each, taken)) for each in placed], False
+
+
+def _with_its_topic(view: InView, placed: Placed) -> Placed:
+    """Whoever reads "can I have a new one?" needs to know what came before it."""
+    latest, route = view.latest, placed.intent.route
+    read = route in (*TO_TICKET, "workflow") or grammar.asks_to_have(placed.words)
+    if placed.matter or not read or not latest or latest.ticket or not first_words(latest):
+        return placed
+    stance = view.continuations.stance(placed.words)
+    leans = stance.leans or stance.kind == "not_fixed" or grammar.lacks_object(placed.words)
+    return replace(placed, follows=latest) if leans and not stance.moves_on else placed
+
+
+def _same_app(view: InView, said: Utterance) -> Placed | None:
+    """After a word about one app, "it says I have no access" is about that app."""
+    latest, access = view.latest, view.intents.get("request_access")
+    if not (latest and access) or latest.ticket or awaits(latest) or said.stance.moves_on:
+        return None
+    apps = choices_in(first_words(latest), access)
+    if len(apps) != 1 or choices_in(said.text, access) or said.asks or latest.route == "knowledge":
+        return None
+    whole = f"{said.text.rstrip('.!')} ({apps[0]})"
+    meant = view.read(whole)
+    restores = meant.intent.target == "enable_tool_access" != latest.target and meant.acts
+    password = latest.target == "app_account" and said.reading.intent.target == "password_reset"
+    if not (restores or password):
+        return None
+    intent = meant.intent if restores else said.reading.intent
+    return Placed(intent, said.text, query=whole, follows=latest)
 
 
 def _runner_up(view: InView, placed: Placed, taken: list[OpenMatter | None]) -> OpenMatter | None:
@@ -107,6 +138,7 @@ def _read(view: InView, said: Utterance) -> Placed | None:
         carriers.urgency,
         carriers.closing,
         _question,
+        _same_app,
         carriers.carrier,
         _do_it,
         _action,
@@ -180,7 +212,8 @@ def _question(view: InView, said: Utterance) -> Placed | None:
     latest, leans, search = view.latest, said.stance.leans, view.menu.knowledge
     # After a security report, "should I change my password?" asks for advice.
     advice = view.after_report and said.route in ("workflow", "security")
-    if not said.asks or not search or (said.reading.acts and not advice):
+    asks = said.asks or (view.describing and grammar.is_open_question(said.text))
+    if not asks or not search or (said.reading.acts and not advice):
         return None
     if latest and awaits(latest) == "agent" and leans:
         return Placed(REPLY, said.text, latest)
@@ -197,7 +230,7 @@ def _question(view: InView, said: Utterance) -> Placed | None:
         return Placed(search, said.text, latest, query=query)
     drafted = latest and awaits(latest) == "details" and latest.route in TO_TICKET
     if latest and drafted and (leans or view.continuations.closest(said.text, [latest])):
-        return Placed(search, said.text, latest, query=grammar.joined(latest.subject, said.text))
+        return Placed(search, said.text, latest, topic=latest.subject)
     if completed := _elliptical(view, said):
         return completed
     asked = [latest] if latest and latest.route == "knowledge" else []
@@ -216,7 +249,8 @@ def _refinement(view: InView, said: Utterance) -> Placed | None:
     if not (latest and search and latest.route == "knowledge") or said.stance.moves_on:
         return None
     idle = said.route == "out_of_scope" or said.reading.intent.target == "other"
-    if not idle or said.asks or said.reading.score >= STANDS_ALONE:
+    brief = len(said.text.split()) <= _WORDS_OF_A_REFINEMENT
+    if not (idle and brief) or said.asks or said.reading.score >= STANDS_ALONE:
         return None
     return Placed(search, said.text, latest, query=grammar.joined(first_words(latest), said.text))
 

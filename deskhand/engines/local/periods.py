@@ -59,6 +59,7 @@ def period_in(text: str, now: datetime, *, asked: bool = False) -> Period | None
     """None if they set no limit. `asked`: the text answers "how long?"."""
     words = one_line(text.casefold())
     after = [words[found.end() :] for found in _UNTIL.finditer(words)] + [words] * asked
+    after += re.findall(r"\bend of .*", words) * asked
     if day := next(filter(None, (_day_at_start(rest, now) for rest in after)), None):
         return day
     if asked and len(named := days_in(words, now)) == 1:
@@ -75,7 +76,7 @@ def period_in(text: str, now: datetime, *, asked: bool = False) -> Period | None
 
 def days_in(text: str, now: datetime, around: date | None = None) -> list[date]:
     """Each day that it names, in order. A later one follows on from the one before, and a first
-    one with no month is in that of `around`."""
+    one with no month is in the month or the week of `around`."""
     words = _RANGE.sub(r"\1 \3 to \2 \3", one_line(text.casefold()))
     words = _RANGE_AFTER_MONTH.sub(r"\1 \2 to \1 \3", words)
     days: list[date] = []
@@ -84,6 +85,8 @@ def days_in(text: str, now: datetime, around: date | None = None) -> list[date]:
         start = now.date() if near else days[-1]
         if around and not days and re.fullmatch(_NTH, found["day"] or ""):
             start = max(start, around.replace(day=1))
+        elif around and not days and found["weekday"] and not found["next"]:
+            start = max(start, around - timedelta(around.weekday()))
         if found["numeric"]:
             day = _only_reading(found["numeric"], start)
         elif found[0] in ("today", "tomorrow"):

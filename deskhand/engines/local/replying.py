@@ -108,7 +108,9 @@ def correction(view: InView, said: Utterance) -> Placed | None:
         )
         other = view.intents.get(intent.instead) if intent and contradicts else None
         other = None if said.reading.acts and said.intent is intent else other
-        if meant := together.intent if together.intent.route in TO_TICKET else other:
+        # More detail about a wish makes it read as a request in general, which is no correction.
+        vaguer = together.intent.route == "request" and not (together.intent.target or contradicts)
+        if meant := together.intent if together.intent.route in TO_TICKET and not vaguer else other:
             return Placed(meant, text, latest, query=together.text)
     timed = intent and any(field.kind == "period" for field in intent.fields or ())
     brief = len(text.split()) <= _CORRECTION_WORDS and not awaits(latest)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cache, cached_property, partial
 
 from deskhand.config.access import App, names_of
@@ -30,7 +30,7 @@ from deskhand.engines.local.in_view import Placed
 from deskhand.engines.local.menu import REPORTS_TROUBLE, Menu, is_general
 from deskhand.engines.local.names import with_apps_respelt
 from deskhand.engines.local.others import Others
-from deskhand.engines.local.periods import days_in
+from deskhand.engines.local.periods import period_in
 from deskhand.engines.local.runners_up import runner_up
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.text import phrases
@@ -77,13 +77,14 @@ class RequestWriter:
             route=intent.route,
             target=intent.target,
             text=self._query(intent, words, placed.query),
-            words=words,
+            words=grammar.with_its_joint(words, message.text),
             matter=matter.id if matter else "",
             choice=placed.choice,
             sure=False,
             otherwise=otherwise,
             perhaps=self._perhaps(filed_as, placed, message),
             perhaps_about=placed.perhaps_about.id if placed.perhaps_about else "",
+            follows=placed.follows.id if placed.follows else "",
             left_over=placed.left_over,
             topic=placed.topic,
             privacy="open" if idle else privacy,
@@ -142,7 +143,18 @@ class RequestWriter:
         meant = runner_up(self._menu, self._services, words, wish=route == "request")
         if not meant or (is_for_apps(meant) and not self.apps_in(words)):
             return None
-        return self.write(Placed(meant, words), "open", message)[0].model_copy(update={"words": ""})
+        instead = Placed(meant, words)
+        if self._as_meant(instead, "open") is not meant:
+            return None  # such as the company password, where they name a system with its own
+        return Request(
+            route=meant.route,
+            target=meant.target,
+            text=self._query(meant, words, ""),
+            args=self._arguments(meant, instead, message)[0],
+            sure=False,
+            for_other=meant.own_account and self._is_for_other(words, message),
+            other=self._name_in(words, message) if meant.own_account else "",
+        )
 
     def _otherwise(self, intent: Intent, words: str, message: Unrouted) -> Route | None:
         """Whoever tells of something, and asks nothing, wants it seen to."""
@@ -175,10 +187,8 @@ class RequestWriter:
         name_in = (
             cache(partial(self._name_in, message=message)) if intent.from_file else lambda _: ""
         )
-        earlier = days_in(" ".join(words_of_theirs(placed.matter)), now)
-        reader = FieldReader(
-            self._config.texts, now, _words_of_asking(intent), name_in, next(iter(earlier), None)
-        )
+        near = asking.first_day if asking else None
+        reader = FieldReader(self._config.texts, now, _words_of_asking(intent), name_in, near)
         asked = asking.about if asking else ""
         fields = intent.fields
         text = placed.query or placed.words
@@ -205,6 +215,8 @@ class RequestWriter:
     def _as_meant(self, placed: Placed, privacy: Privacy) -> Intent:
         """The screen and the catalog know things that the examples cannot."""
         intent, apps, matter = placed.intent, self.apps_in(placed.words), placed.matter
+        if placed.follows:  # its query names the app that they were talking about
+            apps = self.apps_in(placed.query or placed.words)
         if privacy == "confidential" and intent.route not in _KEPT_IF_PERSONAL:
             return self.intent("human", HR, intent)
         if any(app.own_sign_in for app in apps) and self._is_lock_out(intent, placed.words):
@@ -308,11 +320,12 @@ def is_for_apps(intent: Intent) -> bool:
 
 
 def _field_corrected(fields: Sequence[FormField], text: str, now: datetime) -> str:
-    """A brief message that names a day can only be about the form's one field for a day."""
+    """A brief message about a time can only be for the form's one field for a time."""
     timed = [field for field in fields if field.kind in ("period", "date")]
     brief = len(text.split()) <= _WORDS_OF_A_CORRECTION
     ends = len(timed) == 1 and timed[0].kind == "period" and not grammar.tells_a_start(text)
-    return timed[0].name if brief and ends and len(days_in(text, now)) == 1 else ""
+    named = isinstance(period_in(text, now, asked=True), date)
+    return timed[0].name if brief and ends and named else ""
 
 
 def _words_of_asking(intent: Intent) -> frozenset[str]:

@@ -21,7 +21,7 @@ from deskhand.engines.local import grammar
 from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.continuing import Continuations, awaits, is_for_people, words_of_theirs
 from deskhand.engines.local.fields import subject_in
-from deskhand.engines.local.in_view import REPLY, InView, Placed
+from deskhand.engines.local.in_view import REPLY, STANDS_ALONE, InView, Placed
 from deskhand.engines.local.leftovers import with_leftovers
 from deskhand.engines.local.menu import Menu, Reading, has_effect, is_general
 from deskhand.engines.local.names import with_familiar_names
@@ -57,14 +57,9 @@ class SimilarityRouter:
 
     def classify(self, message: Unrouted) -> RouterDecision:
         text = message.text.strip()
-        whole, parts = self._with_services(*take_apart(self._menu, text))
-        whole = whole if parts else self._past_the_opening(whole)
-        placed, unsure = self._candidates(whole, parts)
-        if message.matters:
-            texts, continuations = self._config.texts, self._continuations
-            menu, services = self._menu, self._services
-            view = InView(menu, services, continuations, texts, self._intents, message.matters)
-            placed, unsure = place(view, whole, placed, unsure=unsure)
+        whole, placed, unsure = self._placed(text, message)
+        if rest := self._beyond_courtesy(text, placed):
+            whole, placed, unsure = self._placed(rest, message)
         if not unsure:
             placed = with_leftovers(self._menu, self._services, self._intents, placed)
         if not unsure and len(placed) > 1 and self._screen.privacy(text) == "open":
@@ -87,6 +82,28 @@ class SimilarityRouter:
             platform=self._writer.platform(text),
             engine="local",
         )
+
+    def _placed(self, text: str, message: Unrouted) -> tuple[Reading, list[Placed], bool]:
+        whole, parts = self._with_services(*take_apart(self._menu, text))
+        whole = whole if parts else self._past_the_opening(whole)
+        placed, unsure = self._candidates(whole, parts)
+        if message.matters:
+            texts, continuations = self._config.texts, self._continuations
+            menu, services = self._menu, self._services
+            view = InView(menu, services, continuations, texts, self._intents, message.matters)
+            placed, unsure = place(view, whole, placed, unsure=unsure)
+        return whole, placed, unsure
+
+    def _beyond_courtesy(self, text: str, placed: list[Placed]) -> str:
+        """Small talk is not served, so it must not hide a wish: "thanks! I need a mouse too"."""
+        if any(each.intent.route != "smalltalk" for each in placed):
+            return ""
+        later = [c.text for c in grammar.clauses(text)[1:] if grammar.content_words(c.text)]
+        for reading in self._menu.read(*later):
+            wish = grammar.is_wish(reading.text) or grammar.holds_question(reading.text)
+            if reading.intent.route != "smalltalk" and (wish or reading.score >= STANDS_ALONE):
+                return text[text.index(reading.text) :]
+        return ""
 
     def _privacy(self, placed: Placed) -> Privacy:
         privacy, matter = self._screen.privacy(placed.words), placed.matter
@@ -144,6 +161,8 @@ class SimilarityRouter:
             ]
             if bare and len(parts) == 2 and any(p.intent.route in TO_TICKET for p in parts):
                 return [Placed(bare[0].intent, whole.text)], False  # "…, can you open a ticket?"
+            if [p.intent.route for p in parts] == ["outage_status", "fault"]:
+                return [Placed(parts[0].intent, whole.text)], False  # the fault is why they ask
             parts = _without_asides(parts, whole.text)
             if len(parts) > 1 and self._screen.privacy(whole.text) == "confidential":
                 parts = self._personal_as_one(parts)
