@@ -142,7 +142,7 @@ CASES = {
         {"tickets": [{"queue": "hr", "holds": ["adoption"]}], "cites": ["leave-policy.md"]},
     ),
     "thanks do not hide a wish": (
-        ["hello", "cheers! oh and I want a standing mat as well", FILE],
+        ["hello", "cheers! oh and I want a standing mat as well", {"press": "option1"}, FILE],
         {"tickets": [{"holds": ["standing mat"]}]},
     ),
     "a detail goes to the draft that it is about, past a later read-back": (
@@ -157,7 +157,8 @@ CASES = {
         [
             "add me to the social mailing list and the design one, I have joined the studio",
             {"press": "confirm"},
-            {"press": "confirm", "under": 1},
+            {"press": "resume"},
+            {"press": "confirm"},
         ],
         {"approvals": 2},
     ),

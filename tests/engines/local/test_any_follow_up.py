@@ -29,19 +29,19 @@ STATES = [
 ]
 
 
-def some_matter(pick, name, messages):
+def some_matter(pick, name):
     route, target, ticket, awaits = pick.choice(STATES)
-    said = pick.choice(messages)
+    said = pick.choice(MESSAGES)
     history = [Exchange(role="employee", text=said, route=route)]
     return OpenMatter(
         id=name, route=route, target=target, ticket=ticket, awaits=awaits, history=history
     )
 
 
-def test_every_request_has_words_and_names_only_matters_that_are_open(router, messages=MESSAGES):
+def test_every_request_has_words_and_names_only_matters_that_are_open(router):
     pick = random.Random(7)
-    for text in messages:
-        matters = [some_matter(pick, name, messages) for name in "ab"[: pick.randint(1, 2)]]
+    for text in MESSAGES:
+        matters = [some_matter(pick, name) for name in "ab"[: pick.randint(1, 2)]]
         requests = router.classify(Unrouted(text=text, matters=matters)).requests
         assert requests and all(request.words for request in requests), text
         named = {name for r in requests for name in (r.matter, r.perhaps_about, r.follows)}
