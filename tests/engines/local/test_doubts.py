@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from deskhand.domain.decisions import Intent, Request, ToolCall, Unrouted
+from deskhand.domain.decisions import Intent, Request, Unrouted
 from deskhand.engines.local.in_view import Placed
 from deskhand.engines.local.menu import Reading
 from deskhand.engines.local.search_first import with_search_first
@@ -26,12 +26,17 @@ def first(router, text):
         ("any way to tidy my boards?", 0.02, None, ("knowledge", "request")),
         ("I want to tidy my boards", 0.2, None, ("request", None)),
         ("please tidy my boards", 0.02, None, ("request", None)),
-        ("I want to tidy my boards", 0.02, ToolCall(name="boards"), ("request", None)),
+        (
+            "I want to tidy my boards",
+            0.02,
+            Request(route="action", target="boards", text=""),
+            ("request", None),
+        ),
     ],
 )
 def test_a_wish_that_may_ask_how_is_searched_first(text, lead, service, expected):
     reading = Reading(text, ((REQUEST, 0.4), (KNOWLEDGE, 0.4 - lead)), 0, doubted=False)
-    menu = SimpleNamespace(knowledge=KNOWLEDGE, read=lambda _: [reading])
+    menu = SimpleNamespace(knowledge=KNOWLEDGE, owners=[REQUEST], read=lambda _: [reading])
     request = Request(route="request", text=text, perhaps=service)
     served = with_search_first(menu, Placed(REQUEST, text), request)
     assert (served.route, served.otherwise) == expected
