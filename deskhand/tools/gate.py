@@ -102,12 +102,10 @@ class Gate:
 
     def _is_stopped(self, tool: Tool[Any], service: str) -> bool:
         """A service's requests that are under way stop with it, and go to a person."""
-        if tool.unstoppable:
+        if not can_be_stopped(tool):
             return False
-        withdrawn = (
-            bool(service)
-            and tool.name != HAND_OFF
-            and (service not in self.registry.catalog or self.services.is_stopped(service))
+        withdrawn = bool(service) and (
+            service not in self.registry.catalog or self.services.is_stopped(service)
         )
         return withdrawn or self.services.is_stopped(tool.name)
 
@@ -146,6 +144,11 @@ class Gate:
             values={"proposal": f"{change.proposal}?{preview}", "button": change.button},
         )
         return Receipt(outcome="waiting", text=context.texts("tool.awaits_you") if joined else "")
+
+
+def can_be_stopped(tool: Tool[Any]) -> bool:
+    """The way to a person cannot, although it has a dry run like any other change."""
+    return not tool.unstoppable and tool.name != HAND_OFF
 
 
 def _may_choose(origin: Origin, tool: Tool[Any]) -> bool:

@@ -363,6 +363,12 @@ def test_a_stop_switch_needs_no_deploy(open_desk, switch, request_):
     assert desk.records("audit#") == []
 
 
+def test_the_way_to_a_person_cannot_be_stopped(open_desk):
+    desk = open_desk(switches={"stopped": ["hand_off"]})
+    assert "can be stopped" in desk.person("admin").says("admin stop hand_off")
+    assert "MOCK-JIRA-001" in desk.person().asks_for("Get me a person.")
+
+
 def test_an_unconfigured_connector_takes_its_tools_and_workflows_with_it(open_desk):
     desk = open_desk(connectors={"sms": None, "vpn": None, "devices": None})
     targets = {intent.target for intent in desk.stack.wired.intents}

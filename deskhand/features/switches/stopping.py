@@ -8,6 +8,7 @@ from deskhand.domain.errors import InputError
 from deskhand.domain.people import Employee
 from deskhand.runtime.services import Services
 from deskhand.store import stops
+from deskhand.tools.gate import can_be_stopped
 from deskhand.tools.registry import Registry
 
 _CARRIERS = ("confirm", "service")  # workflows that only carry out a tool or a service
@@ -33,7 +34,7 @@ def stoppable(registry: Registry) -> dict[str, Stoppable]:
         dry_run = tool.writes and not registry.live(tool)
         if service := registry.catalog.get(name):
             found.append(Stoppable(name, "service", service.title, dry_run))
-        elif not tool.unstoppable:
+        elif can_be_stopped(tool):
             found.append(Stoppable(name, "tool", tool.description.partition("\n")[0], dry_run))
     return {each.name: each for each in found}
 
