@@ -202,6 +202,17 @@ def test_a_screenshot_with_no_text_is_kept_for_the_hand_off(open_desk, channel):
     assert len(desk.tickets[0].attachments) == 1
 
 
+def test_a_file_that_does_not_reach_a_joined_ticket_is_mentioned(open_desk, model):
+    desk = open_desk("slack", model=model)
+    employee, log = desk.person(), File("crash.log", "text/plain", b"at 09:14")
+    model.will_route("human")
+    employee.says("Get me a person.")
+    model.will_route("human")
+    with patch.object(SandboxTickets, "attach", side_effect=UnavailableError("It is down.")):
+        heard = employee.says("Get me a person.", files=[log])
+    assert "added the latest to it. Your files could not be attached." in heard
+
+
 def test_fragments_typed_in_quick_succession_are_one_request(open_desk):
     desk = open_desk("slack", policy={"fragment_pause_seconds": 3})
     for fragment in ("please create a ticket", "for the broken printer", "on floor 2"):

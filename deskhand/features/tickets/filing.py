@@ -126,7 +126,7 @@ class Filing:
         caveats = {
             "ticket.not_on_behalf": not ticket.on_behalf,
             "ticket.details_missing": ticket.details_missing,
-            "ticket.attachments_missing": not attach_files(self.context, self.system, ticket.key),
+            "ticket.attachments_missing": not _attach(self.context, self.system, ticket.key),
             "ticket.not_urgent": over_limit,
             "ticket.urgency_missing": self.urgent and not (over_limit or ticket.urgent),
         }
@@ -182,8 +182,8 @@ class Filing:
 
         def add_details() -> Receipt:
             self.system.comment(filed.key, context.person, self._description())
-            attach_files(context, self.system, filed.key)
             receipt = context.receipt("done", "ticket.joined", ticket=filed.key)
+            receipt = with_files(context, self.system, filed.key, receipt)
             return amend(
                 receipt, facts=facts, links=links, ticket=filed.key, confidential=self.queue == HR
             )
@@ -215,7 +215,14 @@ class Filing:
         return filed_key(self.context.person.email, self.context.invocation.id)
 
 
-def attach_files(context: Context, system: Tickets, key: str) -> bool:
+def with_files(context: Context, system: Tickets, key: str, receipt: Receipt) -> Receipt:
+    """Attaches the matter's files to a ticket. The receipt then says if one is missing."""
+    if _attach(context, system, key):
+        return receipt
+    return amend(receipt, text=f"{receipt.text} {context.texts('ticket.attachments_missing')}")
+
+
+def _attach(context: Context, system: Tickets, key: str) -> bool:
     """Whether all of the matter's files are now on the ticket."""
     asker = context.invocation.asker
     try:

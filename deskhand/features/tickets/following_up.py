@@ -12,7 +12,7 @@ from deskhand.domain.outgoing import Advance, Offer
 from deskhand.domain.receipts import Receipt
 from deskhand.domain.tickets import Ticket
 from deskhand.features.tickets import follow_up, own, progress, urgency
-from deskhand.features.tickets.filing import attach_files, link_to
+from deskhand.features.tickets.filing import link_to, with_files
 from deskhand.ports.connectors import Tickets
 from deskhand.store.outbox import send
 from deskhand.store.table import DAY
@@ -91,9 +91,7 @@ def update_ticket(args: Addition, context: Context) -> Receipt | Change:
         receipt = own.told(
             context, ticket, "done", "ticket.reopened" if reopens else "ticket.commented"
         )
-        if attach_files(context, system, ticket.key):
-            return receipt
-        return amend(receipt, text=f"{receipt.text} {texts('ticket.attachments_missing')}")
+        return with_files(context, system, ticket.key, receipt)
 
     verb = "reopen" if reopens else "comment"
     return Change(
