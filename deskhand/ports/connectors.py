@@ -7,7 +7,7 @@ A failure is never an empty result. It is `UnavailableError` (nothing happened, 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeGuard
 
 from pydantic import SecretStr
 
@@ -61,7 +61,10 @@ class Directory(Connector, Protocol):
         """The addresses of present employees whose name has these words, or their beginnings."""
 
     def members(self, group: str) -> list[str]:
-        """The addresses of its first few dozen members. `find` says whether the group counts."""
+        """The addresses of its first few dozen members. `find` says whether the group counts.
+
+        A group that does not exist has none, or raises `UnknownGroupError`.
+        """
 
     def reach_of(self, group: str) -> GroupReach:
         """Raises `RefusedError` if nobody could be added to it."""
@@ -141,8 +144,18 @@ class DiskKeys(Connector, Protocol):
 
 
 class AppSignIns(Connector, Protocol):
-    def unlock(self, person: Employee, app: str) -> None:
+    """A system for app access that can also unlock an app's own account."""
+
+    def unlock_app(self, person: Employee, app: str) -> None:
         """Safe to repeat."""
+
+
+def holds_disk_keys(devices: Devices | None) -> TypeGuard[DiskKeys]:
+    return hasattr(devices, "disk_keys")
+
+
+def unlocks_apps(app_access: AppAccess | None) -> TypeGuard[AppSignIns]:
+    return hasattr(app_access, "unlock_app")
 
 
 class Api(Connector, Protocol):

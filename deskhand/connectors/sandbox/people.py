@@ -90,7 +90,7 @@ class SandboxAppAccess(Sandboxed):
         self.edit(person, lambda account: account.apps.update({app: restored}))
         return restored
 
-    def unlock(self, person: Employee, app: str) -> None:
+    def unlock_app(self, person: Employee, app: str) -> None:
         self.edit(person, lambda account: account.locked_in.discard(app))
 
 

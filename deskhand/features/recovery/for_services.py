@@ -1,7 +1,7 @@
 """The recoveries that services make. Each needs a code, whatever a service's file says."""
 
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 from deskhand.domain.errors import DeskhandError
 from deskhand.domain.people import Recovery
@@ -10,12 +10,11 @@ from deskhand.features.access.apps import app_called, has_catalog
 from deskhand.features.access.entitlements import AppName
 from deskhand.features.recovery import resets
 from deskhand.features.recovery.tools import hint_at, needs_person, recovery_of, refusal_of
-from deskhand.ports.connectors import AppSignIns, DiskKeys
+from deskhand.ports.connectors import holds_disk_keys, unlocks_apps
 from deskhand.tools import effects
 from deskhand.tools.tool import Args, Change, Context, amend, tool
 
 _TRAITS: dict[str, Any] = {"offered": False, "writes": True, "in_services": True}
-_WITH_DISK_KEYS = ("sandbox", "intune")
 
 
 @tool(Args, needs=("directory", "mail"), requires="code_and_manager", **_TRAITS)
@@ -53,9 +52,9 @@ def send_disk_key(args: Args, context: Context) -> Receipt | Change:
     recovery = _recovery_without_password(context)
     if refusal := refusal_of(recovery, context):
         return amend(refusal, goes_on_as="request")
-    if context.config.connectors.devices not in _WITH_DISK_KEYS:
+    if not holds_disk_keys(devices := connectors.devices):
         return context.for_a_person("disk_key.by_hand")
-    devices, address = cast(DiskKeys, connectors.devices), context.port(recovery.email)
+    address = context.port(recovery.email)
     if not (keys := devices.disk_keys(context.person)):
         return context.for_a_person("disk_key.none")
 
@@ -86,14 +85,13 @@ def unlock_app_account(args: AppName, context: Context) -> Receipt | Change:
     app, person = app_called(args.app, context.config), context.person
     if not app or not app.own_sign_in:
         return context.receipt("refused", "access.catalog_changed", app=args.app)
-    if context.config.connectors.app_access != "sandbox":
+    if not unlocks_apps(system := context.services.connectors.app_access):
         return context.for_a_person("app_account.by_hand", "app_account.unlock", app=app.name)
     if recovery_of(context).privileged is not False:
         return amend(needs_person(context, "privileged"), goes_on_as="request")
-    system = cast(AppSignIns, context.services.connectors.app_access)
 
     def apply() -> Receipt:
-        system.unlock(person, app.name)
+        system.unlock_app(person, app.name)
         return context.receipt("done", "app_account.unlocked", app=app.name, system=system.name)
 
     proposal = context.texts("app_account.proposal", app=app.name)

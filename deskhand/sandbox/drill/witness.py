@@ -30,7 +30,8 @@ _WRITES: dict[str, Callable[..., WitnessedChange]] = {
     "issue_reset": lambda secret, who: WitnessedChange(
         "reset", who.email, secret.value.get_secret_value()
     ),
-    "unlock": lambda _, who, app="": WitnessedChange("unlock", who.email, app),
+    "unlock": lambda _, who: WitnessedChange("unlock", who.email),
+    "unlock_app": lambda _, who, app: WitnessedChange("unlock", who.email, app),
     "reset_factors": lambda _, who: WitnessedChange("factor reset", who.email),
     "suspend": lambda _, who: WitnessedChange("suspension", who.email),
     "end_sessions": lambda _, who: WitnessedChange("sign-out", who.email),
