@@ -37,8 +37,12 @@ def ask(services: Services, step: Approve, case: Case, text: str) -> None:
         waits.tell(case, step.id, texts("dry_run.approval"))
         return waits.resume(step.token, "approved")
     earlier = services.table.get(Wait, wait_key(step.id))
-    named = choosing.approvers_for(services, case, step.by)
-    found = named or _fallback(services, case, allowed=step.fallback)
+    try:
+        named = choosing.approvers_for(services, case, step.by)
+        found = named or _fallback(services, case, allowed=step.fallback)
+    except RefusedError as refusal:  # the group is not empty, so no fallback decides for it
+        events.emit("DIRECTORY_FAILED", reason=str(refusal))
+        named = found = []
     deciders = earlier.deciders if earlier else {each.email: each.name for each in found}
     if not deciders:
         waits.tell(case, step.id, texts("approval.nobody"))

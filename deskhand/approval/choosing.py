@@ -1,8 +1,9 @@
 """Who is asked to approve: never the requester, the person concerned, or an earlier approver."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched, islice
 
-from deskhand.domain.errors import RefusedError
+from deskhand.domain.errors import RefusedError, UnknownGroupError
 from deskhand.domain.people import Employee
 from deskhand.domain.steps import groups_in
 from deskhand.runtime import events
@@ -10,11 +11,12 @@ from deskhand.runtime.services import Services
 from deskhand.store.cases import Case
 
 _MOST = 10  # of a group, who are asked at once
+_MOST_LOOKED_UP = 100  # each takes a call, and none counts in a group that an employee named
 _LEVELS = 5
 
 
 def approvers_for(services: Services, case: Case, by: Sequence[str]) -> list[Employee]:
-    """Any one of them can decide."""
+    """Any one of them can decide. Raises `RefusedError` if a group cannot be read."""
     found = {each.email: each for rule in by for each in _named_by(services, case, rule)}
     return list(found.values())
 
@@ -29,9 +31,7 @@ def _named_by(services: Services, case: Case, rule: str) -> Iterator[Employee]:
         yield from _manager(services, case)
     elif groups := groups_in([rule], services.config.company.hr_group):
         [group] = groups
-        members = _each(services, case, _members(services, group)[: _MOST + 2])
-        # The directory decides which names count, since employees can name some groups.
-        yield from [each for each in members if each.is_in(group)][:_MOST]
+        yield from islice(_eligible_in(services, case, group), _MOST)
     else:
         yield from _each(services, case, case.owners if rule == "owner" else [rule.lower()])
 
@@ -47,12 +47,17 @@ def _manager(services: Services, case: Case) -> Iterator[Employee]:
             return
 
 
+def _eligible_in(services: Services, case: Case, group: str) -> Iterator[Employee]:
+    for emails in batched(_members(services, group)[:_MOST_LOOKED_UP], _MOST):
+        # The directory decides which names count, since employees can name some groups.
+        yield from (each for each in _each(services, case, emails) if each.is_in(group))
+
+
 def _members(services: Services, group: str) -> list[str]:
+    directory = services.connectors.directory
     try:
-        return (
-            sorted(directory.members(group)) if (directory := services.connectors.directory) else []
-        )
-    except RefusedError:
+        return sorted(directory.members(group)) if directory else []
+    except UnknownGroupError:
         return []
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from deskhand.config.access import App
 from deskhand.connectors.checking import FindingError, check, listed
 from deskhand.domain.base import Check
-from deskhand.domain.errors import RefusedError
+from deskhand.domain.errors import RefusedError, UnknownGroupError
 from deskhand.ports.connectors import Directory
 
 
@@ -67,7 +67,8 @@ class GroupNames:
             found = [group for group in found if group.named_by_admins] or found
             found = [group for group in found if group.changeable] or found
         if len(found) != 1:
-            raise RefusedError(f"{self.system} has {len(found) or 'no'} groups named “{name}”.")
+            refusal = RefusedError if found else UnknownGroupError
+            raise refusal(f"{self.system} has {len(found) or 'no'} groups named “{name}”.")
         return found[0]
 
 

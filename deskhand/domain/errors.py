@@ -13,6 +13,10 @@ class RefusedError(DeskhandError):
     """The other side said no and changed nothing. Trying again will not help."""
 
 
+class UnknownGroupError(RefusedError):
+    """The directory was read, and has no group of this name."""
+
+
 class UnavailableError(DeskhandError):
     """The other side could not be used and changed nothing. Trying again may help."""
 

@@ -2,11 +2,18 @@
 
 import os
 import time
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from pydantic import SecretStr
 
+from deskhand.connectors import build
+from deskhand.domain.people import DiskKey
 from deskhand.store.table import DAY
 from tests.doubles.bamboohr import BambooHr
+from tests.services.conftest import MAILBOX
+from tests.services.test_own_service import ASKED
 from tests.services.test_shipped import JOIN, LEAVING, LOST_PHONE
 from tests.support.systems import desk_on
 
@@ -73,6 +80,26 @@ def test_a_group_inside_an_apps_group_cannot_be_joined():
         assert "opens more than its name says" in desk.person().says(JOIN)
 
 
+def test_a_group_that_cannot_be_read_is_not_passed_over_as_empty(folder, api):
+    by_group = folder(shared_mailbox=MAILBOX.replace('by = "manager"', 'by = "hr"'))
+    options = {"folder": by_group, "apis": {"mail": {"url": api.url}}}
+    with desk_on("servicenow+entra", **options) as (desk, tickets, entra):
+        entra.throttle_seconds = 0
+        entra.fail("GET .*/transitiveMembers", status=403, times=100)
+        desk.person().asks_for(ASKED)
+        assert desk.person("director").seen == []  # the fallback approver
+        assert (len(tickets.tickets), len(desk.events("DIRECTORY_FAILED"))) == (1, 1)
+
+
+def test_a_group_that_does_not_exist_is_empty(folder, api):
+    by_group = folder(shared_mailbox=MAILBOX.replace('by = "manager"', 'by = "group:nobody"'))
+    options = {"folder": by_group, "apis": {"mail": {"url": api.url}}}
+    with desk_on("servicenow+entra", **options) as (desk, _, entra):
+        entra.throttle_seconds = 0
+        desk.person().asks_for(ASKED)
+        assert "APPROVE" in desk.person("director").last.buttons
+
+
 def test_a_leaver(systems):
     desk, tickets, directory = systems
     manager, email = desk.person("manager"), "employee@abc.example"
@@ -104,6 +131,29 @@ def test_intune_gives_only_the_keys_of_their_own_computers():
         mail = desk.sent("email", "employee@home.example")[-1].text
         assert ("111111-222222" in mail, "333333" in mail) == (True, False)
         assert "111111-222222" not in employee.heard + desk.everything_kept()
+
+
+def test_any_connector_that_has_the_methods_gives_keys_and_unlocks_apps(monkeypatch):
+    unlocked, built_in = [], build.real_connectors
+    own = SimpleNamespace(
+        name="Acme",
+        disk_keys=lambda person: [DiskKey(id="k1", device="ERIN-PC")],
+        reveal=lambda key: SecretStr("111111-222222"),
+        unlock_app=lambda person, app: unlocked.append((person.email, app)),
+    )
+    monkeypatch.setattr(
+        build,
+        "real_connectors",
+        lambda chosen: replace(built_in(chosen), devices=own, app_access=own),
+    )
+    with desk_on("jsm+okta", connectors={"devices": "ssm"}) as (desk, _, _):
+        employee = desk.person()
+        employee.asks_for("my laptop is asking for its BitLocker key")
+        verify(desk, employee)
+        assert "111111-222222" in desk.sent("email", "employee@home.example")[-1].text
+        employee.asks_for("my SAP account is locked")
+        verify(desk, employee)
+        assert unlocked == [(employee.email, "ERP")]
 
 
 def test_leave_on_bamboohr(open_desk):

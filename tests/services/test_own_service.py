@@ -1,9 +1,11 @@
 """A company's own service, against its own API."""
 
 import time
+from unittest.mock import patch
 
 import pytest
 
+from deskhand.connectors.sandbox.people import SandboxDirectory
 from deskhand.store.table import DAY
 from tests.doubles.anthropic import AnthropicDouble, routes
 from tests.services.conftest import MAILBOX
@@ -197,6 +199,14 @@ def test_an_open_order_keeps_the_file_as_it_was_and_stops_with_its_service(desk_
     desk.person("manager").presses("APPROVE")
     assert api.requests == []
     assert "Could not be finished" in desk.tickets[0].ticket.summary
+
+
+def test_an_approver_is_found_behind_many_members_who_cannot_approve(desk_with):
+    desk = desk_with({"shared_mailbox": MAILBOX.replace('by = "manager"', 'by = "hr"')})
+    contractors = [f"contractor{number}@agency.example" for number in range(30)]
+    with patch.object(SandboxDirectory, "members", return_value=[*contractors, "hr@abc.example"]):
+        desk.person().asks_for(ASKED)
+    assert "APPROVE" in desk.person("hr").last.buttons
 
 
 def test_a_service_for_a_group_with_a_code(desk_with, api):
