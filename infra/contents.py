@@ -9,6 +9,7 @@ from aws_cdk import AssetHashType, CfnResource, CustomResource, aws_lambda, aws_
 
 from deskhand.deploy import blueprint, bucket, content
 from deskhand.deploy.installer import INDEX_FORMAT, THIS_BUCKET
+from deskhand.deploy.needs import NEEDS
 from deskhand.domain.inbound import digest
 from deskhand.rag.index.models import model_files
 from deskhand.runtime.environment import CONFIG_KEY
@@ -35,7 +36,9 @@ class Contents:
         # Only the functions themselves: their triggers come after the config that they read.
         resources = {name: function.node.default_child for name, function in functions.items()}
         before = {name: resource for name, resource in resources.items() if resource}
-        before["sync"].node.add_dependency(self.models)
+        for name, resource in before.items():
+            if bucket.MODELS in NEEDS[name].reads:
+                resource.node.add_dependency(self.models)
         self.reindex.node.add_dependency(before["sync"])
         before["rag"].node.add_dependency(self.reindex)
         # New code reads an old config, but old code refuses settings that it does not know.

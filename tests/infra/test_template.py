@@ -92,7 +92,8 @@ def test_a_new_index_is_built_before_rag_changes_and_the_config_comes_last():
     template = template_of("default")
     steps = {v["Step"]: k for k, v in template.of("Custom::DeskhandInstall").items()}
     ids = {v["FunctionName"]: k for k, v in template.of("AWS::Lambda::Function").items()}
-    assert steps["models"] in template.waits_for(ids["deskhand-sync"])
+    for function in ("sync", "rag", "report"):
+        assert steps["models"] in template.waits_for(ids[f"deskhand-{function}"])
     assert ids["deskhand-sync"] in template.waits_for(steps["reindex"])
     assert steps["reindex"] in template.waits_for(ids["deskhand-rag"])
     assert template.waits_for(steps["content"]) >= {
