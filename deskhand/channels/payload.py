@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from deskhand.domain.errors import InputError
+from deskhand.text.paths import value_at
 
 INPUT_PREFIX = "input-"  # starts the id of each box that a form draws
 
@@ -24,7 +25,7 @@ def json_object(document: bytes | str) -> dict[str, Any]:
 
 def text_at(payload: object, path: str) -> str:
     """The string at a dotted path, or "" if there is none."""
-    value = _at(payload, path)
+    value = value_at(payload, path)
     # JSON can spell half a surrogate pair, which nothing downstream can encode.
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
@@ -36,12 +37,12 @@ def id_at(payload: object, path: str) -> str:
 
 
 def list_at(payload: object, path: str) -> list[object]:
-    value = _at(payload, path)
+    value = value_at(payload, path)
     return value if isinstance(value, list) else []
 
 
 def object_at(payload: object, path: str) -> dict[str, object]:
-    value = _at(payload, path)
+    value = value_at(payload, path)
     return value if isinstance(value, dict) else {}
 
 
@@ -52,9 +53,3 @@ def written_link(label: str, url: str) -> str:
         return address
     linked_by_the_app = url.startswith("tel:") or label in (address, address.partition("://")[2])
     return label if linked_by_the_app or not address else f"{label} ({address})"
-
-
-def _at(payload: object, path: str) -> object:
-    for key in path.split("."):
-        payload = payload.get(key) if isinstance(payload, dict) else None
-    return payload

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
-from deskhand.connectors.http import segment
 from deskhand.domain.people import Employee
 from deskhand.runtime import events
+from deskhand.text.paths import segment
 
 LOG_WINDOW = timedelta(days=30)
 

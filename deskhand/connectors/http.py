@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
-from urllib.parse import quote
 
 import httpx2
 
@@ -62,13 +61,6 @@ def basic_header(user: str, password: str) -> str:
 
 def token(secret: str, scheme: str = "Bearer") -> Authorization:
     return lambda: f"{scheme} {secrets.reveal(secret)}"
-
-
-def segment(value: str) -> str:
-    """Keeps a value inside one segment of a path."""
-    if not value.strip("."):
-        raise RefusedError(f"“{value}” is not a usable id.")
-    return quote(value, safe="")
 
 
 def odata_string(value: str) -> str:

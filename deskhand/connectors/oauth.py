@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable
 
 from deskhand.connectors.checking import check
-from deskhand.connectors.http import JsonApi, segment
+from deskhand.connectors.http import JsonApi
 from deskhand.domain.base import Check
 from deskhand.runtime import secrets
+from deskhand.text.paths import segment
 
 MICROSOFT_LOGIN = "https://login.microsoftonline.com"
 _RENEW_EARLY_SECONDS = 120

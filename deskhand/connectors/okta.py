@@ -13,7 +13,7 @@ from deskhand.connectors import directories, http
 from deskhand.connectors.checking import FindingError, after_sign_in, check
 from deskhand.connectors.directories import user_path
 from deskhand.connectors.groups import Group, GroupNames
-from deskhand.connectors.http import HttpError, JsonApi, segment
+from deskhand.connectors.http import HttpError, JsonApi
 from deskhand.connectors.oauth import ClientCredentials
 from deskhand.connectors.okta_accounts import OktaAccounts, filter_string
 from deskhand.connectors.workplace import workplace
@@ -21,6 +21,7 @@ from deskhand.domain.base import Check
 from deskhand.domain.errors import InputError, OutcomeUnknownError, RefusedError
 from deskhand.domain.people import Employee, Recovery, ResetSecret
 from deskhand.runtime import secrets
+from deskhand.text.paths import segment
 
 _SCOPES = "okta.users.manage okta.groups.manage okta.roles.read okta.logs.read"
 _STATUSES: dict[str, Literal["active", "locked", "password_expired"]] = {

@@ -7,9 +7,10 @@ from typing import Any
 
 from deskhand.connectors.directories import user_path
 from deskhand.connectors.groups import Group, GroupNames
-from deskhand.connectors.http import HttpError, JsonApi, segment
+from deskhand.connectors.http import HttpError, JsonApi
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.people import Employee, GroupReach
+from deskhand.text.paths import segment
 
 _MOST = 50  # people in one answer
 _GONE = ("SUSPENDED", "DEPROVISIONED")

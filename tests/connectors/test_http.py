@@ -2,11 +2,11 @@ import time
 
 import pytest
 
-from deskhand.connectors import http
 from deskhand.connectors.checking import check
 from deskhand.connectors.http import HttpError, JsonApi, ReadOnlyApi, TooLargeError
 from deskhand.domain.errors import OutcomeUnknownError, RefusedError, UnavailableError
 from deskhand.runtime import events
+from deskhand.text.paths import segment
 from tests.doubles.server import Double, Response, route
 
 
@@ -46,9 +46,9 @@ def api(shop):
 
 
 def test_a_value_stays_inside_its_path_segment(api):
-    assert api.get(f"/items/{http.segment('../a?b#c')}") == {"name": "../a?b#c"}
+    assert api.get(f"/items/{segment('../a?b#c')}") == {"name": "../a?b#c"}
     with pytest.raises(RefusedError):
-        http.segment("..")
+        segment("..")
 
 
 @pytest.mark.parametrize("fault", [{"status": 502}, {"drop": True}, {"status": 200, "body": "<p>"}])

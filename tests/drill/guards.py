@@ -515,7 +515,7 @@ GUARDS = {
         lambda: [given(fields, "options_named", lambda _, listed: (listed[0].name, listed))],
         "service:locker",
     ),
-    "text stays in its segment": (lambda: [passing_on(calls, "_segment")], "service:locker"),
+    "text stays in its segment": (lambda: [passing_on(calls, "segment")], "service:locker"),
     "text stays in its parameter": (
         lambda: [patch.object(calls, "_escaped", path_safe)],
         "service:locker",

@@ -8,10 +8,11 @@ from typing import Any
 
 from deskhand.channels.chat import MAX_DOWNLOAD_BYTES
 from deskhand.config.chat import TeamsSettings
-from deskhand.connectors.http import HttpError, JsonApi, ReadOnlyApi, odata_string, segment
+from deskhand.connectors.http import HttpError, JsonApi, ReadOnlyApi, odata_string
 from deskhand.connectors.oauth import microsoft_token
 from deskhand.domain.errors import OutcomeUnknownError, RefusedError, UnavailableError
 from deskhand.domain.inbound import Address
+from deskhand.text.paths import segment
 
 _PASTED_IMAGE = r"(?:/[\w-]+)*/(?:v3/attachments|v1/objects)/[\w-]+/views/\w+"
 _IMAGE_HOST = r"https://[a-z0-9-]+\.asm\.skype\.com"

@@ -6,12 +6,13 @@ from typing import Any
 from deskhand.config.connectors import AssetsSettings
 from deskhand.connectors.atlassian.site import DESK, Site, jql_string
 from deskhand.connectors.checking import FindingError, after_sign_in, check, listed
-from deskhand.connectors.http import JsonApi, segment
+from deskhand.connectors.http import JsonApi
 from deskhand.connectors.platforms import platform_of
 from deskhand.domain.base import Check
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.people import Device, Employee, Readings
 from deskhand.runtime.caching import remembered
+from deskhand.text.paths import segment
 
 _MOST_OBJECTS = 500  # of one person; more means that the query did not narrow anything
 

@@ -12,10 +12,10 @@ from deskhand.connectors import ticketing
 from deskhand.connectors.atlassian import adf, handing_back, stamps
 from deskhand.connectors.atlassian.outcomes import outcome, says
 from deskhand.connectors.atlassian.site import JIRA, Site, jql_string
-from deskhand.connectors.http import segment
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.people import Employee
 from deskhand.domain.tickets import Comment, PastTicket, Queue, Ticket
+from deskhand.text.paths import segment
 
 _FIELDS = "summary,description,status,resolution,reporter,creator,project,priority,created,updated"
 _PROPERTIES = f"{stamps.PROPERTY},{stamps.WITHDRAWN}"

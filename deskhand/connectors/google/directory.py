@@ -12,13 +12,14 @@ from deskhand.connectors.checking import after_sign_in, check
 from deskhand.connectors.directories import user_path
 from deskhand.connectors.google.api import GoogleApi
 from deskhand.connectors.google.groups import GoogleGroups, query_string
-from deskhand.connectors.http import HttpError, segment, tolerating
+from deskhand.connectors.http import HttpError, tolerating
 from deskhand.connectors.passwords import signed_out, temporary_password
 from deskhand.connectors.workplace import workplace
 from deskhand.domain.base import Check
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.people import Employee, GroupReach, Recovery, ResetSecret
 from deskhand.runtime import events
+from deskhand.text.paths import segment
 
 _ROLES = "/customer/my_customer/roleassignments"
 _MOST = 50  # people in one answer

@@ -6,9 +6,9 @@ from typing import Any
 from deskhand.config.connectors import GoogleSettings
 from deskhand.connectors.google.api import GoogleApi
 from deskhand.connectors.groups import Group, GroupNames
-from deskhand.connectors.http import segment
 from deskhand.runtime import events
 from deskhand.runtime.caching import remembered
+from deskhand.text.paths import segment
 
 _AT_ONCE = 8
 

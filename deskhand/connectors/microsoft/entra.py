@@ -9,7 +9,7 @@ from deskhand.config.connectors import MicrosoftSettings
 from deskhand.connectors import directories
 from deskhand.connectors.checking import after_sign_in
 from deskhand.connectors.directories import user_path
-from deskhand.connectors.http import HttpError, odata_string, segment, tolerating
+from deskhand.connectors.http import HttpError, odata_string, tolerating
 from deskhand.connectors.microsoft.entra_accounts import EntraAccounts
 from deskhand.connectors.microsoft.entra_checks import GROUP_ELIGIBILITY, ROLES, entra_checks
 from deskhand.connectors.microsoft.entra_groups import GROUP_FIELDS, EntraGroups
@@ -20,6 +20,7 @@ from deskhand.domain.base import Check
 from deskhand.domain.errors import RefusedError
 from deskhand.domain.people import Employee, Recovery, ResetSecret
 from deskhand.runtime.caching import remembered
+from deskhand.text.paths import segment
 
 _GROUP, _ROLE = "#microsoft.graph.group", "#microsoft.graph.directoryRole"
 _AUDIT = "/auditLogs/directoryAudits"

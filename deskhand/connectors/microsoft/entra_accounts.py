@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from deskhand.connectors.directories import user_path
-from deskhand.connectors.http import HttpError, odata_string, segment
+from deskhand.connectors.http import HttpError, odata_string
 from deskhand.connectors.microsoft.entra_groups import GROUP_FIELDS, EntraGroups
 from deskhand.connectors.microsoft.graph import Graph, is_employed
 from deskhand.domain.errors import OutcomeUnknownError, RefusedError, UnavailableError
 from deskhand.domain.people import Employee, GroupReach
+from deskhand.text.paths import segment
 
 _PEOPLE = {"$select": "displayName,mail,userPrincipalName,accountEnabled,userType"}
 _NO_SECOND_FACTOR = ("password", "email")  # an address only serves a password reset

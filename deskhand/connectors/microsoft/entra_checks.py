@@ -1,10 +1,11 @@
 """What `deskhand doctor` asks of an Entra tenant."""
 
 from deskhand.connectors.checking import FindingError, check
-from deskhand.connectors.http import HttpError, odata_string, segment
+from deskhand.connectors.http import HttpError, odata_string
 from deskhand.connectors.microsoft.entra_groups import EntraGroups
 from deskhand.connectors.microsoft.graph import Graph, grant, is_unlicensed
 from deskhand.domain.base import Check
+from deskhand.text.paths import segment
 
 ROLES = "/roleManagement/directory"
 GROUP_ELIGIBILITY = "/identityGovernance/privilegedAccess/group/eligibilityScheduleInstances"

@@ -7,11 +7,12 @@ from pydantic import SecretStr
 
 from deskhand.config.connectors import MicrosoftSettings
 from deskhand.connectors.checking import after_sign_in
-from deskhand.connectors.http import odata_string, segment
+from deskhand.connectors.http import odata_string
 from deskhand.connectors.microsoft.graph import Graph
 from deskhand.connectors.platforms import COMPUTERS, platform_of
 from deskhand.domain.base import Check
 from deskhand.domain.people import Device, DiskKey, Employee, Readings
+from deskhand.text.paths import segment
 
 _DEVICES = "/deviceManagement/managedDevices"
 # Named one by one, so that we are never sent the activation lock's bypass code.

@@ -2,9 +2,9 @@
 
 from deskhand.config.connectors import MailSettings, MicrosoftSettings
 from deskhand.connectors.checking import FindingError, after_sign_in, check
-from deskhand.connectors.http import segment
 from deskhand.connectors.microsoft.graph import Graph, grant
 from deskhand.domain.base import Check
+from deskhand.text.paths import segment
 from deskhand.text.plain import clip
 
 

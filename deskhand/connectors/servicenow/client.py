@@ -10,6 +10,7 @@ from deskhand.connectors import http
 from deskhand.connectors.oauth import ClientCredentials
 from deskhand.domain.errors import RefusedError
 from deskhand.runtime import secrets
+from deskhand.text.paths import segment
 
 type RecordRow = dict[str, Any]  # each field has a `value` and a `display_value`
 
@@ -39,7 +40,7 @@ class Instance(http.JsonApi):
         return dict(self.post(f"/table/{table}", values, _showing(fields))["result"])
 
     def update(self, table: str, sys_id: str, values: dict[str, str], fields: str) -> RecordRow:
-        path = f"/table/{table}/{http.segment(sys_id)}"
+        path = f"/table/{table}/{segment(sys_id)}"
         return dict(self.write("PATCH", path, json=values, params=_showing(fields))["result"])
 
 

@@ -2,8 +2,11 @@
 
 import time
 from collections.abc import Iterable
+from threading import Lock
 from typing import Any, NamedTuple
 from urllib.parse import quote
+
+from cachetools import TLRUCache
 
 from deskhand.config.service_templates import Value, Values, as_text, fill, fill_data, names_in
 from deskhand.config.services import Deed, Lookup, Option
@@ -11,21 +14,25 @@ from deskhand.config.texts import Texts
 from deskhand.domain.errors import RefusedError
 from deskhand.ports.connectors import Api
 from deskhand.runtime.services import Services
+from deskhand.text.paths import segment, value_at
 from deskhand.text.plain import clip
 from deskhand.text.redaction import redact
 
 _VALUE_CHARACTERS = 500
 _MOST_LINES = 30
-_MOST_KEPT = 64
 
 
-class _KeptAnswer(NamedTuple):
-    api: Api
-    at: float
-    answer: Any
+class _Asked(NamedTuple):
+    api: str
+    path: str
+    keep_minutes: float
 
 
-_kept: dict[tuple[str, str], _KeptAnswer] = {}
+# With the connector that answered, since new settings bring a new one.
+_kept: TLRUCache[_Asked, tuple[Api, Any]] = TLRUCache(
+    maxsize=64, ttu=lambda asked, _, now: now + 60 * asked.keep_minutes, timer=lambda: time.time()
+)
+_keeping = Lock()
 
 
 def address(call: str, values: Values) -> tuple[str, str]:
@@ -33,7 +40,7 @@ def address(call: str, values: Values) -> tuple[str, str]:
     method, _, target = call.partition(" ")
     path, mark, query = target.partition("?")
     try:
-        return method, fill(path, values, _segment) + mark + fill(query, values, _escaped)
+        return method, fill(path, values, segment) + mark + fill(query, values, _escaped)
     except KeyError as missing:
         raise RefusedError(f"There is no value for {missing}.") from None
 
@@ -63,7 +70,7 @@ def picked(name: str, answer: Any, placeholders: Iterable[str]) -> dict[str, Val
     found: dict[str, Value] = {}
     for placeholder in placeholders:
         head, _, path = placeholder.partition(".")
-        if head == name and (value := _plain(path, _at(answer, path))) is not None:
+        if head == name and (value := _plain(path, value_at(answer, path))) is not None:
             found[placeholder] = value
     return found
 
@@ -77,9 +84,11 @@ def one_item(services: Services, lookup: Lookup, values: Values) -> Any:
 def options(services: Services, lookup: Lookup, values: Values, keys: set[str]) -> list[Option]:
     found = []
     for item in _matching(services, lookup, values):
-        name = _plain("", _at(item, lookup.name) if isinstance(item, dict) else item)
-        details = {key: _plain(key, _at(item, key)) for key in keys - {"name", "aliases", "owner"}}
-        owner = _at(item, "owner")
+        name = _plain("", value_at(item, lookup.name) if isinstance(item, dict) else item)
+        details = {
+            key: _plain(key, value_at(item, key)) for key in keys - {"name", "aliases", "owner"}
+        }
+        owner = value_at(item, "owner")
         if name := clip(as_text(name or ""), 200):
             known: dict[str, Any] = {
                 key: value for key, value in details.items() if value is not None
@@ -97,35 +106,27 @@ def _matching(services: Services, lookup: Lookup, values: Values) -> list[Any]:
         return [
             item
             for item in _items(answer, lookup.items)
-            if all(as_text(_at(item, key)).casefold() == value for key, value in wanted.items())
+            if all(
+                as_text(value_at(item, key)).casefold() == value for key, value in wanted.items()
+            )
         ]
 
+    asked = _Asked(lookup.api, path, lookup.keep_minutes)
+    with _keeping:
+        source, answer = _kept.get(asked, (None, None))
     # Somebody who has just joined is not in a kept answer, so a miss asks again.
-    kept = _kept.get(key := (lookup.api, path)) if lookup.keep_minutes else None
-    fresh = kept and kept.api is api and time.time() - kept.at < lookup.keep_minutes * 60
-    if kept and fresh and (found := among(kept.answer)):
+    if source is api and (found := among(answer)):
         return found
     answer = api.send("GET", path)
-    if lookup.keep_minutes:
-        if len(_kept) >= _MOST_KEPT:
-            _kept.clear()
-        _kept[key] = _KeptAnswer(api, time.time(), answer)
+    with _keeping:
+        _kept[asked] = api, answer
     return among(answer)
 
 
 def _items(answer: Any, path: str) -> list[Any]:
-    if not isinstance(items := _at(answer, path), list):
+    if not isinstance(items := value_at(answer, path), list):
         raise RefusedError(f"The answer has no list at “{path}”.")  # which is not an empty one
     return items
-
-
-def _at(answer: Any, path: str) -> Any:
-    for step in filter(None, path.split(".")):
-        if isinstance(answer, list) and step.isdecimal():
-            answer = answer[int(step)] if int(step) < len(answer) else None
-        else:
-            answer = answer.get(step) if isinstance(answer, dict) else None
-    return answer
 
 
 def _plain(key: str, value: Any) -> Value | None:
@@ -135,12 +136,6 @@ def _plain(key: str, value: Any) -> Value | None:
     label = f"{key.rpartition('.')[2].replace('_', ' ')}: "
     masked = redact(label + value[: 4 * _VALUE_CHARACTERS]).text
     return clip(masked.removeprefix(label), _VALUE_CHARACTERS)
-
-
-def _segment(value: str) -> str:
-    if not value.strip(". "):
-        raise RefusedError("A part of the path is empty, or only dots.")
-    return _escaped(value)
 
 
 def _escaped(value: str) -> str:

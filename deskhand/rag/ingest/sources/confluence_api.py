@@ -6,8 +6,9 @@ from itertools import batched
 from typing import Any
 
 from deskhand.config.sources import ConfluenceSettings
-from deskhand.connectors.http import HttpError, Params, ReadOnlyApi, basic, segment
+from deskhand.connectors.http import HttpError, Params, ReadOnlyApi, basic
 from deskhand.domain.errors import RefusedError
+from deskhand.text.paths import segment
 
 _V1, _V2 = "/wiki/rest/api", "/wiki/api/v2"
 _MOST = 250

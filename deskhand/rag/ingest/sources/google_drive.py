@@ -6,7 +6,7 @@ from typing import Any
 
 from deskhand.config.sources import GoogleDriveSettings
 from deskhand.connectors.google.api import GoogleApi
-from deskhand.connectors.http import HttpError, segment
+from deskhand.connectors.http import HttpError
 from deskhand.domain.errors import InputError, UnavailableError
 from deskhand.domain.knowledge import EVERYONE, Audience, Document
 from deskhand.rag.ingest.documents.convert import convert, size_limit
@@ -14,6 +14,7 @@ from deskhand.rag.ingest.documents.converted import rule_of
 from deskhand.rag.ingest.sources.drive_following import DriveChanges
 from deskhand.rag.ingest.sources.drive_memory import DriveItem, DriveMemory, FileVerdict
 from deskhand.rag.ingest.sources.drives import DriveSource
+from deskhand.text.paths import segment
 
 _GOOGLES, _OFFICE = "application/vnd.google-apps.", "application/vnd.openxmlformats-officedocument."
 _EXPORTS = {

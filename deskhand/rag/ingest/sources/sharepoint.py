@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from deskhand.config.sources import Readers, SharePointSettings
 from deskhand.connectors.checking import listed
-from deskhand.connectors.http import HttpError, Params, segment
+from deskhand.connectors.http import HttpError, Params
 from deskhand.connectors.microsoft.graph import Graph
 from deskhand.domain.errors import InputError, UnavailableError
 from deskhand.domain.knowledge import EVERYONE, Audience, Document
@@ -22,6 +22,7 @@ from deskhand.rag.ingest.documents.converted import audience_of
 from deskhand.rag.ingest.sources.drive_following import DriveChanges
 from deskhand.rag.ingest.sources.drive_memory import DriveItem, DriveMemory, FileVerdict
 from deskhand.rag.ingest.sources.drives import DriveSource
+from deskhand.text.paths import segment
 
 # A list of permissions costs 5 of the 1,200 units that the smallest tenant has for a minute.
 _SECONDS_BETWEEN_LISTS = 0.34
