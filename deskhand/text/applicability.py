@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 
 from deskhand.domain.people import Platform
+from deskhand.text.zones import listed_countries
 
 _PLATFORMS: dict[Platform, str] = {
     "windows": r"windows",
@@ -84,9 +84,7 @@ def platforms_in(text: str) -> list[Platform]:
 
 @cache
 def _countries() -> tuple[dict[str, str], re.Pattern[str]]:
-    table = files("tzdata").joinpath("zoneinfo", "iso3166.tab").read_text("utf-8")
-    listed = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
-    names = {name.casefold(): code for code, name in listed if "(" not in name}
+    names = {name.casefold(): code for code, name in listed_countries() if "(" not in name}
     names |= {n.casefold(): code for code, more in _OTHER_NAMES.items() for n in more.split(", ")}
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return names, re.compile(rf"(?<!new )\b({longest_first})\b", re.IGNORECASE)

@@ -27,8 +27,13 @@ def zone_called(name: str) -> ZoneInfo | None:
 
 def country_called(name_or_code: str) -> Country | None:
     wanted = _ALSO_WRITTEN.get(name_or_code.upper(), name_or_code).casefold()
-    every = (Country(code, _USUAL_NAMES.get(code, name)) for code, name in _table("iso3166.tab"))
+    every = (Country(code, _USUAL_NAMES.get(code, name)) for code, name in listed_countries())
     return next((each for each in every if wanted in map(str.casefold, each)), None)
+
+
+def listed_countries() -> list[Country]:
+    """Under the database's own names."""
+    return [Country(*row) for row in _table("iso3166.tab")]
 
 
 def only_zone_of(country: Country) -> str:
