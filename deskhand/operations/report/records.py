@@ -13,6 +13,7 @@ from deskhand.domain.outgoing import Serve
 from deskhand.domain.replies import Source
 from deskhand.features.tickets.records import Filed
 from deskhand.operations.report.period import Period
+from deskhand.operations.report.ticket_tools import FILING_TOOLS
 from deskhand.runtime.events import Event
 from deskhand.store import admin_log
 from deskhand.store.cases import Case
@@ -26,7 +27,6 @@ from deskhand.tools.effects import Audit
 type Stored = tuple[Key, str, str]  # as `Table.written_on` gives it
 
 KEPT_CHARACTERS = 300
-FILING_TOOLS = ("create_ticket", "create_incident", "hand_off")
 _INCIDENTAL_TOOLS = ("announce_recovery", "report_outage")  # they do nothing for the asker
 _IDLE_ROUTES = ("smalltalk", "out_of_scope", "cancel")
 _LOOKING_ROUTES = ("approvals", "outage_status")  # answered with no tool and no page

@@ -6,13 +6,13 @@ from functools import lru_cache
 
 from deskhand.operations.report.contacts import SAME_SITTING, Contact
 from deskhand.operations.report.period import WEEK
+from deskhand.operations.report.ticket_tools import ABOUT_A_TICKET
 from deskhand.rag.index.encoder import shared_encoder
 
 type Gist = Callable[[str], frozenset[str]]
 
 # Cosines. Straight after an answer, a related question is a follow-up and no complaint.
 _SAME_PROBLEM, _SAME_QUESTION = 0.6, 0.9
-ABOUT_A_TICKET = ("get_ticket", "update_ticket", "cancel_ticket")
 _REMEMBERED = 4096  # texts
 
 

@@ -14,8 +14,8 @@ from deskhand.engines.local import grammar
 from deskhand.features.access.apps import app_called
 from deskhand.operations.report.contacts import Contact
 from deskhand.operations.report.coverage import Coverage, Finding, Progress
-from deskhand.operations.report.records import FILING_TOOLS, KEPT_CHARACTERS
-from deskhand.operations.report.repeats import ABOUT_A_TICKET
+from deskhand.operations.report.records import KEPT_CHARACTERS
+from deskhand.operations.report.ticket_tools import PASSING_ON
 from deskhand.runtime.wiring import Wiring
 from deskhand.text.plain import clip
 from deskhand.text.redaction import redact
@@ -24,7 +24,6 @@ from deskhand.text.redaction import redact
 type Fate = Literal["restricted", "unclear", "uncovered", "handed_on", "tried", "fixed", "answered"]
 
 FINISHED: tuple[Fate, ...] = ("answered", "fixed")
-_PASSING_ON = (*FILING_TOOLS, *ABOUT_A_TICKET, "send_email", "notify_manager")
 _READ_CHARACTERS = 2000
 
 
@@ -115,7 +114,7 @@ class Triage:
             return "fixed" if service.only_reads else "tried"
         workflow, tool = registry.workflows.get(request.target), registry.tools.get(request.target)
         tools = registry.tools_of(workflow) if workflow else [tool] if tool else []
-        if not any(each.writes and each.name not in _PASSING_ON for each in tools):
+        if not any(each.writes and each.name not in PASSING_ON for each in tools):
             return "handed_on"
         if workflow:
             return "tried" if workflow.diagnoses else "fixed"
