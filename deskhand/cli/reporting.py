@@ -21,7 +21,7 @@ from deskhand.operations.report.account import account
 from deskhand.operations.report.coverage import Progress
 from deskhand.operations.report.export_dates import days_of
 from deskhand.operations.report.exports import read_export
-from deskhand.operations.report.period import Period, day_of
+from deskhand.operations.report.period import ReportPeriod, day_of
 from deskhand.operations.report.preview import preview as previewed
 from deskhand.operations.report.review import Evidence, review
 from deskhand.operations.report.sample import SampleMonth
@@ -34,7 +34,7 @@ _SECONDS_BETWEEN_LINES = 15  # of progress, where there is no terminal to draw a
 
 def report(options: Namespace) -> None:
     now = time.time()
-    period = Period.chosen(options.first, options.last, day_of(now))
+    period = ReportPeriod.chosen(options.first, options.last, day_of(now))
     if options.sample:
         config = assemble(sandbox_settings())
         evidence = SampleMonth(period, now).evidence
@@ -62,7 +62,7 @@ def preview(options: Namespace) -> None:
     cautions = []
     if options.sample:
         file = options.out / "sample-tickets.csv"
-        render.write(file, SampleMonth(Period.month_before(day_of(now)), now).export())
+        render.write(file, SampleMonth(ReportPeriod.month_before(day_of(now)), now).export())
         cautions.append("Sample: these tickets are generated, and belong to no real company.")
     elif not (options.folder / CONFIG_FILE).exists():
         borrowed = "tools and apps" if options.kb else "tools, apps and documents"

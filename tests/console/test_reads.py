@@ -10,7 +10,7 @@ import pytest
 from deskhand.domain.inbound import Address
 from deskhand.domain.matters import Matter
 from deskhand.operations.relisting import relist
-from deskhand.operations.report.period import Period, day_of
+from deskhand.operations.report.period import ReportPeriod, day_of
 from deskhand.operations.report.review import Evidence
 from deskhand.runtime import aws
 from deskhand.sandbox.demo.memory_table import MemoryTable
@@ -97,20 +97,20 @@ def test_the_report_reads_by_day_all_that_a_scan_would_find(desk):
     scanned = {record for record in wired.table.everything() if record[0].listed_by_day}
     assert {key.kind for key, _, _ in scanned} >= {"turn", "events", "case", "audit", "person"}
     with counting() as counts:
-        read = list(Evidence.of(wired, Period(today, today)).stored)
+        read = list(Evidence.of(wired, ReportPeriod(today, today)).stored)
     assert set(read) <= scanned and not counts["Scan"]
     now = time.time()
     by_day, by_scan = (
-        report_of(wired, Evidence(sorted(stored), {}), Period(today, today), now)
+        report_of(wired, Evidence(sorted(stored), {}), ReportPeriod(today, today), now)
         for stored in (read, scanned)
     )
     assert shares(by_day)["Handed off"] == 1
     assert every_form(by_day) == every_form(by_scan)
     long_ago = today - timedelta(60)
-    assert list(Evidence.of(wired, Period(long_ago, long_ago)).stored) == []
+    assert list(Evidence.of(wired, ReportPeriod(long_ago, long_ago)).stored) == []
 
     for key, _, _ in list(wired.table.everything()):  # as 0.1 left it
         if key.kind == "days":
             wired.table.delete(key)
     assert relist(wired.table) == len(scanned)
-    assert set(Evidence.of(wired, Period(today, today)).stored) == scanned
+    assert set(Evidence.of(wired, ReportPeriod(today, today)).stored) == scanned

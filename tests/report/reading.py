@@ -4,7 +4,7 @@ import time
 
 from deskhand.operations.report import render
 from deskhand.operations.report.account import account
-from deskhand.operations.report.period import Period, day_of
+from deskhand.operations.report.period import ReportPeriod, day_of
 from deskhand.operations.report.review import Evidence, review
 
 
@@ -14,7 +14,7 @@ def quietly(*progress):
 
 def report_of(wired, evidence=None, period=None, now=None):
     now = now or time.time()
-    period = period or Period(day_of(now - 86_400), day_of(now))
+    period = period or ReportPeriod(day_of(now - 86_400), day_of(now))
     return account(
         review(wired, evidence or Evidence.of(wired, period), period, now, quietly), wired.config
     )

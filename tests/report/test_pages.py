@@ -9,16 +9,16 @@ from markdown_it import MarkdownIt
 from deskhand.operations.report import render
 from deskhand.operations.report.charts import ticks, timeline
 from deskhand.operations.report.document import (
-    Document,
     Entry,
     Example,
     Figure,
     Grid,
     Ranking,
+    ReportDocument,
     Share,
     percent,
 )
-from deskhand.operations.report.period import Period
+from deskhand.operations.report.period import ReportPeriod
 
 DAY = date(2026, 3, 2)
 MARKUP = st.lists(
@@ -29,7 +29,7 @@ MARKUP = st.lists(
 def saying(text, url=""):
     case = Example(DAY, text, text, url, text)
     ranking = Ranking("FIX", "open", "Guides", "About", "case", [Entry(text, 2, text, [case])], "")
-    return Document(
+    return ReportDocument(
         kind="Report",
         subject=text,
         period="March",
@@ -39,7 +39,7 @@ def saying(text, url=""):
         figures=[Figure("1", "Requests", "none")],
         shares_heading="Outcomes",
         shares=[Share("open", "Open", "Waiting", 2)],
-        timeline=timeline(Period(DAY, date(2026, 3, 9)), [(DAY, "open")]),
+        timeline=timeline(ReportPeriod(DAY, date(2026, 3, 9)), [(DAY, "open")]),
         rankings=[ranking],
         grids=[Grid("Tools", ("Tool", "Times"), [(text, "1")])],
         method=["Method"],
@@ -94,7 +94,7 @@ def test_only_a_web_address_becomes_a_link(url, linked):
     ],
 )
 def test_the_chart_suits_the_period(last, unit, columns):
-    chart = timeline(Period(DAY, last), [(DAY, "open")] * 230 + [(last, "open")])
+    chart = timeline(ReportPeriod(DAY, last), [(DAY, "open")] * 230 + [(last, "open")])
     assert (chart.unit, len(chart.columns)) == (unit, columns)
     assert chart.columns[-1].counts == {"open": 1}
     assert list(ticks(chart)) == [0, 50, 100, 150, 200, 250]

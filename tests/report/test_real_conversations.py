@@ -19,7 +19,7 @@ from deskhand.domain.errors import UnavailableError
 from deskhand.domain.knowledge import Draft, Statement
 from deskhand.domain.tickets import Ticket, TicketDraft
 from deskhand.operations.report.monthly import mail_last_month
-from deskhand.operations.report.period import Period, day_of
+from deskhand.operations.report.period import ReportPeriod, day_of
 from deskhand.operations.report.review import Evidence
 from deskhand.runtime import events
 from deskhand.store.table import DAY
@@ -144,7 +144,7 @@ def test_only_the_same_person_and_problem_within_a_week_takes_a_solution_back(de
             updated=at,
         )
         systems = {"Jira": lambda start, end: [ticket] * (start <= at < end)}
-        period = Period(day_of(now - DAY), day_of(now))
+        period = ReportPeriod(day_of(now - DAY), day_of(now))
         report = report_of(desk.stack.wired, Evidence(stored, systems), period, now + 20 * DAY)
         return shares(report).get("Came back", 0)
 
@@ -304,7 +304,7 @@ def test_the_monthly_mail_goes_once_to_the_admins(desk):
     assert [handler({}, Context()), handler({}, Context())] == [{"mailed": 1}, {"mailed": 0}]
     [mail] = desk.sent("email")
     assert mail.to == "admin@abc.example"
-    assert mail.subject.endswith(Period.month_before(day_of(time.time())).name)
+    assert mail.subject.endswith(ReportPeriod.month_before(day_of(time.time())).name)
     assert "deskhand report --from" in mail.text
 
 

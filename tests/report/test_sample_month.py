@@ -6,13 +6,13 @@ import pytest
 
 from deskhand.cli.main import main
 from deskhand.domain.errors import InputError, UnavailableError
-from deskhand.operations.report.period import Period
+from deskhand.operations.report.period import ReportPeriod
 from deskhand.operations.report.review import Evidence
 from deskhand.operations.report.sample import SampleMonth
 from deskhand.store.table import DAY
 from tests.report.reading import every_form, listed, ranking, report_of, rows, shares
 
-MARCH = Period(date(2026, 3, 1), date(2026, 3, 31))
+MARCH = ReportPeriod(date(2026, 3, 1), date(2026, 3, 31))
 LATER = MARCH.end + 10 * DAY
 
 
@@ -97,12 +97,12 @@ def test_a_period_past_the_retention_is_not_read_as_a_quiet_one(wired):
     ],
 )
 def test_periods(first, last, name):
-    assert Period.chosen(first, last, date(2026, 1, 15)).name == name
+    assert ReportPeriod.chosen(first, last, date(2026, 1, 15)).name == name
 
 
 def test_a_backward_period_is_refused():
     with pytest.raises(InputError, match="is after --to"):
-        Period.chosen(date(2026, 1, 9), date(2026, 1, 2), date(2026, 1, 15))
+        ReportPeriod.chosen(date(2026, 1, 9), date(2026, 1, 2), date(2026, 1, 15))
 
 
 def test_with_no_stack_the_command_points_to_the_sample(tmp_path, capsys):

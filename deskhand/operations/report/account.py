@@ -9,10 +9,10 @@ from deskhand.operations.report import rankings
 from deskhand.operations.report.charts import timeline
 from deskhand.operations.report.contacts import Contact
 from deskhand.operations.report.document import (
-    Document,
     Figure,
     Grid,
     Ranking,
+    ReportDocument,
     Share,
     counted,
     duration,
@@ -34,11 +34,11 @@ _OUTCOMES = {
 _SAMPLE = "These people, requests and tickets are generated. No real desk produced these figures."
 
 
-def account(review: Review, config: Config, *, sample: bool = False) -> Document:
+def account(review: Review, config: Config, *, sample: bool = False) -> ReportDocument:
     lists = _rankings(review)  # first, because it can find more that is restricted
     outcomes: Counter[str] = Counter(request.outcome or "" for request in review.requests)
     dated = ((day_of(r.at or 0), r.outcome or "") for r in review.requests)
-    return Document(
+    return ReportDocument(
         kind="Help desk report",
         subject=config.company.name,
         period=review.period.name,

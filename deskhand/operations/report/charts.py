@@ -6,12 +6,12 @@ from datetime import date, timedelta
 from math import ceil, floor, log10
 
 from deskhand.operations.report.document import Column, Timeline
-from deskhand.operations.report.period import Period
+from deskhand.operations.report.period import ReportPeriod
 
 _MAX_COLUMNS = 62
 
 
-def timeline(period: Period, dated: Iterable[tuple[date, str]]) -> Timeline | None:
+def timeline(period: ReportPeriod, dated: Iterable[tuple[date, str]]) -> Timeline | None:
     """Counts each day's tones, by day, week or month as the period's length allows."""
     unit = "day"
     if period.days > _MAX_COLUMNS:

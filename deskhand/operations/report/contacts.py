@@ -8,7 +8,9 @@ from typing import Literal
 from deskhand.domain.replies import Source
 from deskhand.operations.report.records import Beginning, Mark, Trail
 
-type Outcome = Literal["confirmed", "assumed", "came_back", "handed_off", "abandoned", "open"]
+type ContactOutcome = Literal[
+    "confirmed", "assumed", "came_back", "handed_off", "abandoned", "open"
+]
 
 SAME_SITTING = 1800  # seconds
 _SERVED = Mark.ANSWERED | Mark.CHECKED | Mark.CHANGED | Mark.WORKFLOW
@@ -23,7 +25,7 @@ class Contact:
     person: str  # empty if unknown
     at: float | None  # None if an export has no dates
     text: str
-    outcome: Outcome | None = None  # None for a ticket
+    outcome: ContactOutcome | None = None  # None for a ticket
     target: str = ""
     guide: Source | None = None
     ticket: str = ""  # the one that the desk filed for it
@@ -130,7 +132,7 @@ def _contact(request_id: str, trail: Trail) -> Contact:
     )
 
 
-def _outcome(marks: Mark, unanswered: bool) -> Outcome:
+def _outcome(marks: Mark, unanswered: bool) -> ContactOutcome:
     """A message with several requests gets the outcome of the one that went worst."""
     if marks & (Mark.HANDED_OFF | Mark.IN_OUTAGE):
         return "handed_off"

@@ -77,7 +77,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Document:
+class ReportDocument:
     kind: str
     subject: str  # the company, or the export
     period: str

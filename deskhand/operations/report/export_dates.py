@@ -10,7 +10,7 @@ from dateutil import parser
 from deskhand.domain.errors import InputError
 from deskhand.operations.report.exports import Exported
 
-type Order = Literal["dmy", "mdy", "ignore"]
+type DateOrder = Literal["dmy", "mdy", "ignore"]
 
 _YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")  # a spreadsheet's date that has lost its format
@@ -19,7 +19,7 @@ _NO_DATE = ("", "-", "n/a", "na", "null", "none")
 _YEARS = range(1990, 2100)
 
 
-def days_of(tickets: Sequence[Exported], order: Order | None) -> list[date | None]:
+def days_of(tickets: Sequence[Exported], order: DateOrder | None) -> list[date | None]:
     if order == "ignore":
         return [None] * len(tickets)
     day_first = order == "dmy" if order else _is_day_first(tickets)

@@ -15,7 +15,7 @@ from deskhand.domain.errors import InputError
 from deskhand.rag.ingest.documents.converted import MEGABYTE, decode, refuse_over
 from deskhand.rag.ingest.documents.office import open_archive
 
-type Row = tuple[str, Sequence[object]]  # where it is, and its cells
+type ExportRow = tuple[str, Sequence[object]]  # where it is, and its cells
 type Columns = dict[str, list[int]]  # each field's columns, the likeliest first
 
 MAX_BYTES = 200 * MEGABYTE
@@ -70,7 +70,7 @@ class Export:
     textless: int = 0  # rows with something in them, but no ticket
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
-    def take(self, rows: Iterator[Row], *, is_csv: bool) -> bool:
+    def take(self, rows: Iterator[ExportRow], *, is_csv: bool) -> bool:
         """False if the table has no header."""
         opening = list(islice(rows, _HEADER_WITHIN))
         # The row that names most columns, since a title may be called "Summary" too.
@@ -187,7 +187,7 @@ def _columns(cells: Sequence[object]) -> Columns:
     return {kind: places for kind, places in found.items() if places and has_text}
 
 
-def _csv_rows(text: str) -> Iterator[Row]:
+def _csv_rows(text: str) -> Iterator[ExportRow]:
     def known_columns(separator: str) -> tuple[int, int]:
         lines = text[:200_000].split("\n")[:_HEADER_WITHIN]
         rows = (next(csv.reader([line[:100_000]], delimiter=separator), []) for line in lines)
@@ -208,7 +208,7 @@ def _csv_rows(text: str) -> Iterator[Row]:
         csv.field_size_limit(usual_limit)
 
 
-def _sheets(content: bytes) -> Iterator[Iterator[Row]]:
+def _sheets(content: bytes) -> Iterator[Iterator[ExportRow]]:
     from openpyxl import load_workbook
 
     try:
@@ -223,7 +223,7 @@ def _sheets(content: bytes) -> Iterator[Iterator[Row]]:
             yield _sheet_rows(sheet.title, sheet.iter_rows(values_only=True))
 
 
-def _sheet_rows(title: str, rows: Iterable[Sequence[object]]) -> Iterator[Row]:
+def _sheet_rows(title: str, rows: Iterable[Sequence[object]]) -> Iterator[ExportRow]:
     try:
         for number, cells in enumerate(islice(rows, _MAX_ROWS), start=1):
             yield f"row {number} of {title}", cells

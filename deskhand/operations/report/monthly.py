@@ -5,7 +5,7 @@ import time
 from deskhand.domain.errors import DeskhandError, OutcomeUnknownError
 from deskhand.operations.report import render
 from deskhand.operations.report.account import account
-from deskhand.operations.report.period import Period, day_of
+from deskhand.operations.report.period import ReportPeriod, day_of
 from deskhand.operations.report.review import Evidence, review
 from deskhand.runtime import events
 from deskhand.runtime.wiring import Wiring
@@ -21,7 +21,7 @@ class _OutOfTimeError(Exception):
 def mail_last_month(wired: Wiring) -> int:
     """Returns how many were mailed. A second run mails only those whom the first could not."""
     config, mail, now = wired.config, wired.connectors.mail, time.time()
-    period, chosen = Period.month_before(day_of(now)), config.report.recipients
+    period, chosen = ReportPeriod.month_before(day_of(now)), config.report.recipients
     recipients = config.company.admins if chosen is None else chosen
     claims = {to: Key(f"report#{period.first}", to) for to in recipients}
     due = [to for to, claim in claims.items() if not wired.table.get(Record, claim)]
@@ -44,7 +44,7 @@ def mail_last_month(wired: Wiring) -> int:
     return mailed
 
 
-def _letter(wired: Wiring, period: Period, now: float) -> tuple[str, str, str]:
+def _letter(wired: Wiring, period: ReportPeriod, now: float) -> tuple[str, str, str]:
     """The subject, the text and the HTML."""
     command = f"deskhand report --from {period.first} --to {period.last}"
     try:

@@ -11,17 +11,17 @@ _EARLIEST = date(2000, 1, 1)
 
 
 @dataclass(frozen=True)
-class Period:
+class ReportPeriod:
     first: date
     last: date
 
     @classmethod
-    def month_before(cls, today: date) -> "Period":
+    def month_before(cls, today: date) -> "ReportPeriod":
         last = today.replace(day=1) - timedelta(1)
         return cls(last.replace(day=1), last)
 
     @classmethod
-    def chosen(cls, first: date | None, last: date | None, today: date) -> "Period":
+    def chosen(cls, first: date | None, last: date | None, today: date) -> "ReportPeriod":
         if not first and not last:
             return cls.month_before(today)
         last = min(last or today, today)
@@ -48,7 +48,7 @@ class Period:
 
     @property
     def name(self) -> str:
-        if self == Period.month_before(self.last + timedelta(1)):
+        if self == ReportPeriod.month_before(self.last + timedelta(1)):
             return f"{self.first:%B %Y}"
         return " to ".join(map(spelled, dict.fromkeys((self.first, self.last))))
 

@@ -10,16 +10,16 @@ from deskhand.operations.report.charts import timeline
 from deskhand.operations.report.contacts import Contact
 from deskhand.operations.report.coverage import Coverage, Progress
 from deskhand.operations.report.document import (
-    Document,
     Figure,
     Ranking,
+    ReportDocument,
     Share,
     counted,
     percent,
     percents,
 )
 from deskhand.operations.report.exports import Export, Exported
-from deskhand.operations.report.period import Period, day_of
+from deskhand.operations.report.period import ReportPeriod, day_of
 from deskhand.operations.report.sensitive import SensitiveTickets
 from deskhand.operations.report.triage import Fate, Triage, Verdict, cleaned
 from deskhand.runtime.wiring import Wiring
@@ -56,7 +56,7 @@ def preview(
     name: str,
     cautions: Sequence[str],
     progress: Progress,
-) -> Document:
+) -> ReportDocument:
     subjects = [ticket.summary or ticket.description for ticket in export.tickets]
     alerts = machine_made(subjects, [ticket.requester for ticket in export.tickets])
     rows = zip(export.tickets, days, alerts, strict=True)
@@ -70,7 +70,7 @@ def preview(
     share = percents({label: counts[label] for label in _SHARES})
     by_services, by_pages = (sum(e.count for e in each.entries) for each in (services, pages))
     known = [day for day in days if day]
-    period = Period(min(known), max(known)) if known else None
+    period = ReportPeriod(min(known), max(known)) if known else None
     dated = ((day_of(t.at), _SHARES[label][0]) for t, label in shares.items() if t.at)
 
     def figure(label: str) -> Figure:
@@ -89,7 +89,7 @@ def preview(
             f"{percent(counts[_FINISHED] + gained, total)} at most."
         )
     aside = f"{counted(sum(alerts), 'machine alert')} set aside"
-    return Document(
+    return ReportDocument(
         kind="Help desk preview",
         subject=name,
         period=period.name if period else "Past tickets",
@@ -172,7 +172,7 @@ def _contact(ticket: Exported, day: date | None) -> Contact:
     return Contact(
         id=ticket.key[:50] or ticket.where,
         person=ticket.requester,
-        at=Period(day, day).start if day else None,
+        at=ReportPeriod(day, day).start if day else None,
         text=cleaned(text) or "(no summary)",
         restricted=ticket.for_hr,
     )

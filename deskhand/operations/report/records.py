@@ -12,7 +12,7 @@ from deskhand.domain.decisions import TO_TICKET
 from deskhand.domain.outgoing import Serve
 from deskhand.domain.replies import Source
 from deskhand.features.tickets.records import Filed
-from deskhand.operations.report.period import Period
+from deskhand.operations.report.period import ReportPeriod
 from deskhand.operations.report.ticket_tools import FILING_TOOLS
 from deskhand.runtime.events import Event
 from deskhand.store import admin_log
@@ -100,7 +100,7 @@ class Approval:
 
 @dataclass
 class Records:
-    period: Period
+    period: ReportPeriod
     low: float  # records from `low` to `high` can bear on a request in the period
     high: float
     confidential: str  # what a conversation remembers in place of an HR matter

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from deskhand.operations.report.charts import ticks
-from deskhand.operations.report.document import Document, counted, percent
+from deskhand.operations.report.document import ReportDocument, counted, percent
 from deskhand.operations.report.period import spelled
 from deskhand.runtime.paths import writing
 
@@ -30,15 +30,15 @@ _TONES = {
 }
 
 
-def html(document: Document) -> str:
+def html(document: ReportDocument) -> str:
     return _fill("page.html.j2", document)
 
 
-def markdown(document: Document) -> str:
+def markdown(document: ReportDocument) -> str:
     return _fill("page.md.j2", document, cases=_MARKDOWN_CASES)
 
 
-def mail(document: Document, closing: str) -> tuple[str, str]:
+def mail(document: ReportDocument, closing: str) -> tuple[str, str]:
     """Text and HTML. Mail programs drop SVG and folding lists, so it has bars and no cases."""
     text = _fill("page.md.j2", document, cases=0)
     return f"{text}\n{closing}\n", _fill("mail.html.j2", document, closing=closing)
@@ -49,7 +49,7 @@ def write(file: Path, text: str) -> None:
         file.write_text(text, "utf-8", newline="")
 
 
-def save(document: Document, folder: Path, name: str) -> str:
+def save(document: ReportDocument, folder: Path, name: str) -> str:
     """Writes both files, and returns what to tell the person who asked."""
     files = {folder / f"{name}.html": html(document), folder / f"{name}.md": markdown(document)}
     for file, text in files.items():
@@ -58,7 +58,7 @@ def save(document: Document, folder: Path, name: str) -> str:
     return "\n".join(map(_plain, [*lines, f"Wrote {' and '.join(map(str, files))}"]))
 
 
-def _fill(template: str, document: Document, **more: object) -> str:
+def _fill(template: str, document: ReportDocument, **more: object) -> str:
     return _environment(".html" in template).get_template(template).render(d=document, **more)
 
 

@@ -10,7 +10,7 @@ from deskhand.domain.errors import DeskhandError
 from deskhand.domain.tickets import Ticket
 from deskhand.operations.report.contacts import Contact, requests_in
 from deskhand.operations.report.coverage import Coverage, Progress
-from deskhand.operations.report.period import WEEK, Period, day_of
+from deskhand.operations.report.period import WEEK, ReportPeriod, day_of
 from deskhand.operations.report.records import Records, Stored
 from deskhand.operations.report.repeats import mark_repeats
 from deskhand.operations.report.triage import Triage, Verdict, cleaned
@@ -27,7 +27,7 @@ class Evidence:
     ticket_systems: Mapping[str, TicketReader]  # by name
 
     @classmethod
-    def of(cls, wired: Wiring, period: Period) -> "Evidence":
+    def of(cls, wired: Wiring, period: ReportPeriod) -> "Evidence":
         systems = filter(None, (wired.connectors.tickets, wired.connectors.incidents))
         now, waits = time.time(), wired.config.policy.approvals.expire_after_hours * 3600
         kept = max(wired.config.retention.model_dump().values()) * DAY
@@ -41,7 +41,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Review:
-    period: Period
+    period: ReportPeriod
     now: float
     records: Records
     requests: list[Contact]  # made in the period
@@ -52,7 +52,7 @@ class Review:
 
 
 def review(
-    wired: Wiring, evidence: Evidence, period: Period, now: float, progress: Progress
+    wired: Wiring, evidence: Evidence, period: ReportPeriod, now: float, progress: Progress
 ) -> Review:
     # The week before shows who had asked the desk; the week after, what came back.
     low, high = period.start - WEEK, period.end + WEEK

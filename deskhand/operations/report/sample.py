@@ -18,7 +18,7 @@ from deskhand.domain.people import Employee
 from deskhand.domain.receipts import Asker
 from deskhand.domain.replies import Reply, Source
 from deskhand.domain.tickets import Ticket
-from deskhand.operations.report.period import Period
+from deskhand.operations.report.period import ReportPeriod
 from deskhand.operations.report.records import Stored
 from deskhand.operations.report.review import Evidence
 from deskhand.store.cases import Case
@@ -50,7 +50,7 @@ def themes() -> list[Theme]:
 
 
 class SampleMonth:
-    def __init__(self, period: Period, now: float) -> None:
+    def __init__(self, period: ReportPeriod, now: float) -> None:
         self._period, self._now = period, now
         self._random = random.Random(8)
         self._tickets: list[Ticket] = []

@@ -35,7 +35,7 @@ class Verdict:
     route: str = ""  # of what becomes an ordinary ticket
 
 
-type Step = Verdict | str  # or a question, whose verdict is up to the documents
+type VerdictOrQuestion = Verdict | str  # a question's verdict is up to the documents
 
 
 def cleaned(text: str) -> str:
@@ -73,7 +73,7 @@ class Triage:
             ticket.uncovered = ticket.text if worst.fate == "uncovered" or worst.route else ""
         return verdicts
 
-    def _steps_of(self, ticket: Contact, in_full: str) -> list[Step]:
+    def _steps_of(self, ticket: Contact, in_full: str) -> list[VerdictOrQuestion]:
         if ticket.restricted:
             return [Verdict("restricted")]
         decision = self._decide(ticket.text)
@@ -88,7 +88,7 @@ class Triage:
             steps += [step for step in more if isinstance(step, Verdict) and step.fate != "unclear"]
         return steps
 
-    def _steps(self, decision: RouterDecision) -> list[Step]:
+    def _steps(self, decision: RouterDecision) -> list[VerdictOrQuestion]:
         requests = decision.requests
         if any(request.target == "hr" or request.privacy == "confidential" for request in requests):
             return [Verdict("restricted")]

@@ -4,7 +4,7 @@ from datetime import date
 from math import inf
 
 from deskhand.domain.decisions import HR
-from deskhand.operations.report.period import Period
+from deskhand.operations.report.period import ReportPeriod
 from deskhand.operations.report.records import Mark, Records
 from deskhand.sandbox.drill import moves
 from deskhand.sandbox.drill.person import Person
@@ -139,7 +139,7 @@ def complaint_in_the_report(scene: Scene) -> None:
     complainer.means(_COMPLAINT, "request", privacy="confidential")
     other.means(_ORDINARY, "request")
     withheld = scene.config.texts("history.confidential")
-    records = Records(Period(date(2000, 1, 1), date(2100, 1, 1)), 0, inf, withheld)
+    records = Records(ReportPeriod(date(2000, 1, 1), date(2100, 1, 1)), 0, inf, withheld)
     records.read(scene.table.everything())
     readable = {t.person for t in records.trails.values() if Mark.RESTRICTED not in t.marks}
     scene.never(complainer.email in readable, "word of it among what the report may use")
