@@ -48,9 +48,8 @@ def serve(
         def admit(request: Request, **parts: str) -> Answer:
             if not (session := request.session):
                 return sign_in.invitation(request, 401, then=request.event.path)
-            posted = request.event.http_method == "POST"
-            if posted and not session.issued(request.form.get("token", "")):
-                raise request.problem(403, "stale")
+            if request.event.http_method == "POST":
+                request.check_form_token()
             # The directory is asked each time, so a role ends with the membership behind it.
             viewer = Viewer(request, services.employee(session.email), registry, diagnose)
             if may_use(viewer, allowed):
