@@ -152,6 +152,8 @@ class Faults:
     def _before_aws(self, params, model, context, **_):
         if params.get("Bucket"):
             return  # the config is read by whichever call finds it stale, so it has no fixed name
+        if model.name == "CreateStateMachine":
+            return  # local mode's own, under a lock that an overtaking duplicate would wait for
         writes = not model.name.startswith(_AWS_READS)
         more = (LOSE_REPLY,) * writes + (RESEND,) * (writes and model.name != "Invoke")
         down = EndpointConnectionError(endpoint_url="simulated")
