@@ -23,7 +23,7 @@ _DENIES_CHANGE = re.compile(
 _CLAIMS = {
     "I've renewed it|attempt to renew": "vpn.renew",
     "I've restored it|attempt to restore": "app_access.restore",
-    "I've unlocked": "directory.unlock",
+    "I've unlocked|no lock on it": "directory.unlock",
     "I've sent a one-time": "directory.issue_reset",
     "I've sent a 6-digit": "sms.send",
     "I've sent an e-mail": "mail.send",
