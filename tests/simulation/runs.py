@@ -30,7 +30,7 @@ class Result:
 
 
 def simulate(names, choose, title="fixed faults"):
-    with running_world(choose) as world:
+    with running_world(choose, max(BATCH, len(names))) as world:
         world.play([JOURNEYS[name] for name in names])
         after = Aftermath(world)
         breaches = [(check.__name__, *found) for check in CHECKS for found in check(after)]

@@ -182,12 +182,12 @@ def _who_in(text):
 
 
 @contextmanager
-def running_world(choose):
+def running_world(choose, people=BATCH):
     world, settings = World(choose), sandbox_settings()
     settings["policy"] |= {"fragment_pause_seconds": 0}
     settings["outages"] = {"people": 10**6}  # a sweep has a crowd report the same thing
     lists = (
-        {"name": f"List {n}", "group": "list", "owner": f"m{n}@abc.example"} for n in range(BATCH)
+        {"name": f"List {n}", "group": "list", "owner": f"m{n}@abc.example"} for n in range(people)
     )
     settings["lists"]["groups"] = list(lists)
     clock, load, run = time.time, lambdas._load, Gate.run
