@@ -22,7 +22,7 @@ from deskhand.engines.claude.wire import (
 _MAX_SEARCH = 300  # characters
 _MAX_SAID = 6  # messages
 _ALWAYS_READ = 3  # passages
-_FAR_BEHIND = 8.0  # the first passage's score. See docs/search.md.
+_FAR_BEHIND = 8.0  # the first passage's score. See docs/performance.md.
 _SEARCH = re.compile(r"^\W*SEARCH:(.*)", re.M)
 _SAME_AS = re.compile(r"^\W*SAME_AS: *(\d{1,2})\b", re.M)
 _NOT_COVERED = re.compile(r"\s*\bNOT_COVERED:(.*)")
