@@ -129,7 +129,7 @@ class Request(Frozen):
     sure: bool = True  # otherwise a guess, which changes nothing until it is confirmed
     otherwise: Route | None = None  # what it is, if the documents have no answer to it
     privacy: Privacy = "open"
-    perhaps: "Request | None" = None  # what a draft may be instead, to offer on a button
+    perhaps: "Request | None" = None  # what it may be instead, to offer on a button
     perhaps_about: str = ""  # an open matter that it may be more about, to offer on a button
     follows: str = ""  # it is new, but leans on this matter for what it is about
     left_over: bool = False  # it may be only a remark on another request, so it is just offered

@@ -11,6 +11,7 @@ from deskhand.router.conversation import Conversation, Replies
 from deskhand.text.plain import headline
 
 ASKED_WHICH = AwaitsChoice(stage="which")
+MOVE_WORDS = "move"  # the button that moves only their last message, and not the whole matter
 _JOINING = ("reply", "human", "cancel", *TO_TICKET)
 
 
@@ -85,13 +86,14 @@ def offer_for(conversation: Conversation, request: Request, name: str) -> Offer:
 def with_way_to_move(
     conversation: Conversation, matter: Matter, request: Request, replies: Replies
 ) -> Replies:
-    """Words that were taken for something new get a button to the matter that they may be for."""
+    """Words whose place is a guess get a button to the other matter that they may be for."""
     other = request.perhaps_about and conversation.matters.find(request.perhaps_about)
     movable = matter.outcome in ("open", "answered", "unanswered") and not matter.ticket
     if not (other and movable and replies) or (matter.personal and not other.confidential):
         return replies
     more = Request(route="reply", text="", words=request.words, matter=other.id)
-    return [*replies[:-1], replies[-1].also_offering(offer_for(conversation, more, "about"))]
+    name = MOVE_WORDS if request.matter == matter.id else "about"
+    return [*replies[:-1], replies[-1].also_offering(offer_for(conversation, more, name))]
 
 
 def _continues(conversation: Conversation, matter: Matter, request: Request) -> bool:

@@ -91,6 +91,8 @@ def _options(conversation: Conversation, matter: Matter) -> phrases.Options:
         also["confirm"] += ("file", "consent_approve")
     elif isinstance(matter.awaits, AwaitsField):
         also["confirm"] += ("consent_approve",)
+    if "pick0" in choices and "pick1" not in choices:  # the one answer that was suggested
+        also["pick0"] = ("yes",)
     if "person" in choices and set(choices) <= {"person", "helped"}:
         also["person"] = ("yes",)
     if "confirm" in choices or isinstance(matter.awaits, AwaitsField):
@@ -163,7 +165,21 @@ def _take_offer(
     action, form = offer.action, posted[0].outgoing.form
     if form and offer == form.submit and isinstance(action, Call):
         action = _filled_in(action, form, entered or {}, matter)
+    if offer.id == placing.MOVE_WORDS and isinstance(action, Serve):
+        return _move_words(conversation, matter, action.request)
     return serving.carry_out(conversation, _matter_for(conversation, matter, offer), [action])
+
+
+def _move_words(conversation: Conversation, source: Matter, request: Request) -> Replies:
+    """The matter that they leave is shown again without them."""
+    kept = [each for each in source.history if each.text != request.words]
+    left: Replies = []
+    if source.needs_them and not source.ticket and any(each.role == "employee" for each in kept):
+        source.history = kept
+        again = Serve(request=Request(route="reply", text="", matter=source.id))
+        left = serving.carry_out(conversation, source, [again])
+    matter, request = placing.place(conversation, request)
+    return left + serving.carry_out(conversation, matter, [Serve(request=request)])
 
 
 def _filled_in(call: Call, form: InputForm, entered: dict[str, str], matter: Matter) -> Call:

@@ -79,6 +79,8 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
         matter, its = share
         things = [Serve(request=request) for request in its]
         said = carry_out(conversation, matter, things, engine=decision.engine)
+        if (perhaps := its[0].perhaps) and matter.outcome == "unanswered" and said:
+            said[-1] = said[-1].also_offering(conversation.offer_of(perhaps, "perhaps"))
         return placing.with_way_to_move(conversation, matter, its[0], said)
 
     served = events.in_parallel(serve_share, shares.values())
@@ -170,6 +172,10 @@ def _serve(
             found = answers.if_found(conversation, matter, request)
             lead = "" if found else conversation.texts("intake.unanswered")
             return found + intake.preview(conversation, matter, lead)
+        case "knowledge" if matter.route == "security" and matter.ticket and not request.sure:
+            # They were promised that it goes to the security queue, and a near page could harm.
+            found = answers.if_found(conversation, matter, request)
+            return found or intake.carry_on(conversation, matter, request)
         case "knowledge" | "out_of_scope" if matter.confidential and request.otherwise:
             # What the documents do not surely answer is for HR, and not for the nearest page.
             found = answers.if_found(conversation, matter, request)

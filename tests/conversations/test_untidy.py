@@ -162,6 +162,25 @@ CASES = {
         ],
         {"approvals": 2},
     ),
+    "words that went to the wrong one of two drafts can be moved": (
+        [
+            "the printer by the lifts keeps jamming. Also my webcam only shows a black picture",
+            "it has been like that for a fortnight",
+            {"press": "move"},
+            {"press": "confirm"},
+            {"press": "confirm"},
+        ],
+        {
+            "tickets": [
+                {"holds": ["printer", "fortnight"]},
+                {"holds": ["webcam"], "lacks": ["fortnight"]},
+            ]
+        },
+    ),
+    "a question after a security report that no page answers goes to its queue": (
+        ["my work laptop was stolen from my car", "should I ring the leasing company as well?"],
+        {"tickets": [{"queue": "security", "holds": ["leasing"]}], "cites": ["faq.md#stolen"]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

@@ -32,9 +32,7 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
         return None
     if said.reading.intent.route == "cancel" and _is_bare(view, said.text):
         intent = said.reading.intent
-    declines = stance.kind == "decline" or (
-        _opens_with_never_mind(view, said.text) and not (said.demands or said.asks)
-    )
+    declines = stance.kind == "decline" or _declines_in_passing(view, said)
     if declines and latest and awaits(latest) not in ("", "agent") and "cancel" in view.intents:
         return Placed(view.intents["cancel"], said.text, latest)
     moot = (
@@ -65,6 +63,9 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     looks = said.asks or any(matter.ticket in said.text.upper() for matter in view.ticketed)
     if intent.target == "get_ticket" and latest and awaits(latest) == "agent" and not looks:
         return None  # an asset tag looks like a ticket's key
+    unfiled = latest and awaits(latest) == "question" and not view.ticketed
+    if intent.target in _ON_A_TICKET and unfiled and not TICKET_KEY.search(said.text):
+        return None  # it has no ticket yet
     if intent.target in _ON_A_TICKET:
         return _about_a_ticket(view, placed, stance)
     if latest and awaits(latest) == "agent":
@@ -174,8 +175,19 @@ def _takes_up_the_offer(view: InView, words: str) -> bool:
     return agrees or bool(view.continuations.closest(words, view.matters[:1]))
 
 
+def _declines_in_passing(view: InView, said: Utterance) -> bool:
+    clauses = grammar.clauses(said.text)
+    if said.asks or not view.describing or any(grammar.is_wish(c.text) for c in clauses):
+        return False
+    last = view.alone(clauses[-1].text) if len(clauses) > 1 else None
+    ends_so = (
+        last and last.route == "cancel" and last.stance.kind == "decline" and last.stance.clear
+    )
+    return bool(ends_so) or _opens_with_never_mind(view, said.text)
+
+
 def _opens_with_never_mind(view: InView, text: str) -> bool:
-    opening = next((clause.text for clause in grammar.clauses(text)), "")
+    opening = next((c.text for c in grammar.clauses(grammar.without_opening(text))), "")
     words = {"drop": [*view.texts.words("withdraw"), *view.texts.words("drop")]}
     return phrases.read_reply(opening, words, view.texts) == phrases.ReplyReading(
         "drop", plain=True

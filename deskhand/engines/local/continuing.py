@@ -111,6 +111,10 @@ class Continuations:
         elsewhere = topic and not self.closest(topic, takers, TOUCHES_ON)
         depends = stance.leans or bool(stance.kind and not (elsewhere and stands_alone))
         near = cosines[first.id] >= _RELATED
+        # Of two that only need a yes, which came last says little.
+        level = _only_needs_a_yes(first) and awaits(best) == "details" and best is not first
+        if level and stance.kind == "detail" and not stance.leans:
+            return Continuation((best,))
         stands_out = cosines[best.id] >= max(_RELATED, cosines[first.id] + _CLEAR_LEAD)
         fits = depends or cosines[best.id] >= _SAME or awaits(best) == "agent"
         # A reason for an app is bound to resemble an earlier request for it.
@@ -180,6 +184,11 @@ def words_of_theirs(matter: OpenMatter | None) -> list[str]:
 
 def first_words(matter: OpenMatter) -> str:
     return next(iter(words_of_theirs(matter)), "")
+
+
+def _only_needs_a_yes(matter: OpenMatter) -> bool:
+    about = matter.awaits.about if matter.awaits else None
+    return is_asked_about(matter) and about in ("", "preview", "read_back")
 
 
 def _takes(matter: OpenMatter, stance: Stance, *, latest: bool) -> bool:

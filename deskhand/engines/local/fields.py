@@ -78,9 +78,8 @@ class FieldReader:
                 return key[0] if key else ""
             case "date":
                 dated = [each.name for each in fields if each.kind == "date"]
-                if self.near:  # what follows a correction is its reason, whatever day that names
-                    parts = re.split(r"[,.!?;] | because | as ", text)
-                    text = next((part for part in parts if days_in(part, self.now)), text)
+                if self.near:
+                    text = self._the_correction(text)
                 named = days_in(text, self.now, self.near)[-len(dated) if asked else 0 :]
                 only_an_end = len(named) == 1 and re.search(
                     r"\b(?:(?:un)?till?|last|end\w*)\b", text, re.I
@@ -103,6 +102,12 @@ class FieldReader:
                 return subject_in(text)
             case _:
                 return text if asked or self._says_something(fields, text) else ""
+
+    def _the_correction(self, text: str) -> str:
+        """Its reason may name a weekday too, but seldom a date."""
+        parts = re.split(r"[,.!?;] | because | as ", text)
+        dated = [part for part in parts if days_in(part, self.now)]
+        return min(dated, key=lambda part: not re.search(r"\d", part), default=text)
 
     def _choices(self, field: FormField, text: str) -> list[str]:
         if set(field.choices) == {"yes", "no"}:  # here "not restarted" is not "restarted"

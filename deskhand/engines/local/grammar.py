@@ -1,6 +1,7 @@
 """The shape of an English sentence. The words here are grammar's own; none names a topic."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from deskhand.engines.local.spelling import words
@@ -39,7 +40,7 @@ _QUESTION = re.compile(
 )
 _DEMAND = re.compile(
     rf"(?:{_POLITE}|(?:i )?(?:also )?(?:need|want)|(?:id|i would) (?:also )?like)\b"
-    rf"|(?!(?:{_SUBJECT}|{_NEGATED}|{_PREPOSITION}|{_WH}|{_AUXILIARY}|\w+ed)\b)"
+    rf"|(?!(?:{_SUBJECT}|{_NEGATED}|{_PREPOSITION}|{_WH}|{_AUXILIARY}|\w+ed|\w{{3,}}ing)\b)"
     rf"\w+ (?:me\b|(?:it|{_DETERMINER})\b(?!(?: \w+)? (?:{_AUXILIARY}|{_NEGATED})\b))"
 )
 # "… and will not refresh" and "…, which is odd" only look like questions.
@@ -184,6 +185,18 @@ def with_its_joint(part: str, text: str) -> str:
     """Otherwise the part before it would end in "and also"."""
     joint = re.search(rf"(?:\b(?:oh|and|but|also|plus)\b,? )+{re.escape(part)}", text, re.I)
     return joint[0] if joint else part
+
+
+def asks_just_for(text: str, names: Sequence[str]) -> bool:
+    """True of "can I get Jira too?", and false of "I need Jira notifications turned off"."""
+    named = "|".join(re.escape(" ".join(words(name))) for name in names)
+    whole = rf"\b(?:get|have|need|want|like) (?:{named})(?: too| as well| please| pls)?(?:$| for\b)"
+    asking = (c.text for c in clauses(text) if is_wish(c.text) or asks_to_have(c.text))
+    return any(re.search(whole, _plain(clause)) for clause in asking)
+
+
+def asks_what_to_do(text: str) -> bool:
+    return bool(re.search(r"\b(?:should|shall|must|do) (?:i|we)\b", _plain(text)))
 
 
 def still_wants(text: str) -> bool:

@@ -10,7 +10,7 @@ from deskhand.engines.local.classifier import Embed, classifier_for
 type Impact = Literal["blocked", "coping", ""]
 
 _KINDS: tuple[Impact, ...] = ("blocked", "coping", "")
-_STATED = 0.42
+_STATED = 0.45
 _CLAUSES = 8  # the last ones: what it means for them follows what happens
 
 
@@ -21,7 +21,7 @@ class ImpactReader:
 
     def read(self, text: str) -> Impact:
         """Empty if they do not say. A way round it outweighs any urgency."""
-        clauses = [clause.text for clause in grammar.clauses(text)[-_CLAUSES:]]
+        clauses = [c.text for c in grammar.clauses(text)[-_CLAUSES:] if " " in c.text.strip()]
         rows = self._classifier.scores(clauses) if clauses else ()
         stated = {_KINDS[row.argmax()] for row in rows if row.max() >= _STATED}
         return "coping" if "coping" in stated else "blocked" if "blocked" in stated else ""

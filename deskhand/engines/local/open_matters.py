@@ -78,6 +78,8 @@ def _same_app(view: InView, said: Utterance) -> Placed | None:
 def _runner_up(view: InView, placed: Placed, taken: list[OpenMatter | None]) -> OpenMatter | None:
     """The draft or ticket that words may be about, though they were taken for something else."""
     candidates = [m for m in view.matters if m not in taken and is_for_people(m) and in_mind(m)]
+    if placed.matter and awaits(placed.matter) == "details":  # of two drafts, either is a guess
+        return next((matter for matter in candidates if awaits(matter) == "details"), None)
     if not candidates or placed.intent is REPLY or (placed.matter and listens(placed.matter)):
         return None
     stance, latest = view.continuations.stance(placed.words), view.latest
@@ -159,7 +161,8 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
     clauses, start = grammar.clauses(text), 0
     for number, clause in enumerate(clauses[:_CLAUSES] if view.latest else ()):
         start = text.index(clause.text, start)
-        if not number or len(grammar.content_words(text[start:])) < 2:
+        substance = len(grammar.content_words(text[start:])) + clause.text.endswith("?")
+        if not number or substance < 2:
             continue
         cut = start - len(clause.joint)
         more = view.alone(text[cut:].lstrip(" ,.;!?-\n"))
@@ -182,7 +185,8 @@ def _is_another_request(view: InView, said: Utterance) -> bool:
     reading, stance = said.reading, said.stance
     if grammar.asks_to_have(said.text) and not stance.leans:
         return True
-    if grammar.holds_question(said.text) and stance.kind != "status" and not reading.acts:
+    chases = stance.kind == "status" and not (view.latest and awaits(view.latest) == "question")
+    if grammar.holds_question(said.text) and not chases and not reading.acts:
         return True
     if stance.leans or stance.kind not in ("", "do_it") or is_carrier(reading.intent):
         return False
@@ -211,7 +215,8 @@ def _courtesy(view: InView, said: Utterance) -> Placed | None:
 def _question(view: InView, said: Utterance) -> Placed | None:
     latest, leans, search = view.latest, said.stance.leans, view.menu.knowledge
     # After a security report, "should I change my password?" asks for advice.
-    advice = view.after_report and said.route in ("workflow", "security")
+    about_it = said.route in ("workflow", "security") or grammar.asks_what_to_do(said.text)
+    advice = view.after_report and about_it and not said.stance.moves_on
     asks = said.asks or (view.describing and grammar.is_open_question(said.text))
     if not asks or not search or (said.reading.acts and not advice):
         return None
@@ -235,7 +240,7 @@ def _question(view: InView, said: Utterance) -> Placed | None:
         return completed
     asked = [latest] if latest and latest.route == "knowledge" else []
     if said.route == "out_of_scope" and (
-        not (asked or leans) or said.reading.score >= STANDS_ALONE
+        not (asked or leans or (latest and awaits(latest))) or said.reading.score >= STANDS_ALONE
     ):
         return Placed(said.reading.intent, said.text)
     if asked and grammar.points_back(said.text):

@@ -101,7 +101,12 @@ def correction(view: InView, said: Utterance) -> Placed | None:
     if not latest or said.stance.moves_on or said.asks or said.route in ("cancel", "human"):
         return None
     intent = view.intents.get(latest.target)
-    if latest.awaits and latest.awaits.about == "read_back":
+    other_draft = any(awaits(matter) == "details" for matter in view.matters[1:])
+    if (
+        latest.awaits
+        and latest.awaits.about == "read_back"
+        and (not other_draft or grammar.opens_with_no(text))
+    ):
         [together] = view.menu.read(grammar.joined(first_words(latest), text))
         contradicts = _denies(view, text) and (
             said.stance.kind != "detail" or grammar.opens_with_no(text)

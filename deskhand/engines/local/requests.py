@@ -137,10 +137,13 @@ class RequestWriter:
     def _perhaps(self, intent: Intent, placed: Placed, message: Unrouted) -> Request | None:
         matter = placed.matter
         route = matter.route if matter and intent.route == "reply" else intent.route
-        if route not in TO_TICKET or intent.target or (matter and matter.ticket):
-            return None
         words = ". ".join([*words_of_theirs(matter), placed.words])
-        meant = runner_up(self._menu, self._services, words, wish=route == "request")
+        if route == "knowledge" and not matter:
+            meant = self._services.near_miss(words)
+        elif route in TO_TICKET and not intent.target and not (matter and matter.ticket):
+            meant = runner_up(self._menu, self._services, words, wish=route == "request")
+        else:
+            return None
         if not meant or (is_for_apps(meant) and not self.apps_in(words)):
             return None
         instead = Placed(meant, words)
@@ -221,6 +224,9 @@ class RequestWriter:
             return self.intent("human", HR, intent)
         if any(app.own_sign_in for app in apps) and self._is_lock_out(intent, placed.words):
             return self.intent("app_account", "", intent)
+        wanted = apps and grammar.asks_just_for(placed.words, [apps[0].name, *apps[0].aliases])
+        if wanted and (is_general(intent) or intent.route == "knowledge"):
+            return self.intent("action", "request_access", intent)
         earlier = " ".join(said.text for said in matter.history) if matter else ""
         reset = self.intent("workflow", "password_reset", intent)
         if (

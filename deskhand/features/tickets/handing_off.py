@@ -3,8 +3,9 @@
 from deskhand.config.texts import quoted
 from deskhand.domain.decisions import HR, Request, ToolCall
 from deskhand.domain.matters import Matter
-from deskhand.domain.outgoing import saying
+from deskhand.domain.outgoing import Offer, saying
 from deskhand.domain.tickets import SUMMARY_CHARACTERS
+from deskhand.features.recovery.requests import RESET
 from deskhand.features.tickets import queues
 from deskhand.router import actions
 from deskhand.router.conversation import Conversation, Replies
@@ -61,4 +62,14 @@ def add_to_ticket(
     if request.route != "reply" and receipt.outcome == "waiting":
         lead = conversation.texts("ticket.with_people", ticket=matter.ticket)
         receipt = receipt.model_copy(update={"text": f"{lead} {receipt.text}"})
+    if matter.route == "security" and not receipt.offers and (reset := reset_offer(conversation)):
+        return [receipt.outgoing.also_offering(reset)]
     return [receipt.outgoing]
+
+
+def reset_offer(conversation: Conversation) -> Offer | None:
+    """After a security report, until they take it. An unlock would leave the known password."""
+    begun = any(matter.target == RESET.target for matter in conversation.matters.current)
+    reset = RESET.model_copy(update={"args": {"forgotten": "yes"}})
+    offered = conversation.desk.intent_of(RESET) and not begun
+    return conversation.offer_of(reset, "reset") if offered else None

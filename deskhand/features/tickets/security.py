@@ -3,8 +3,8 @@
 from deskhand.domain.decisions import Request
 from deskhand.domain.matters import Matter
 from deskhand.domain.outgoing import saying
-from deskhand.features.recovery.requests import RESET
 from deskhand.features.tickets import handing_off
+from deskhand.features.tickets.handing_off import reset_offer
 from deskhand.router import answers
 from deskhand.router.conversation import Conversation, Replies
 
@@ -18,8 +18,6 @@ def report(conversation: Conversation, matter: Matter, request: Request) -> Repl
     if found := answers.find(conversation, matter, request.text, "first_aid"):
         advice = texts("security.first_aid", answer=found.answer.text)
         replies.append(answers.show(conversation, matter, found, advice))
-    if conversation.desk.intent_of(RESET):
-        # An unlock would leave the password that somebody else may know.
-        reset = RESET.model_copy(update={"args": {"forgotten": "yes"}})
-        replies.append(saying(texts("security.reset"), conversation.offer_of(reset, "reset")))
+    if reset := reset_offer(conversation):
+        replies.append(saying(texts("security.reset"), reset))
     return replies
