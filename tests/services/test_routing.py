@@ -1,4 +1,4 @@
-"""The figures in docs/services.md."""
+"""The figures in docs/method/other-figures.md."""
 
 import json
 from pathlib import Path
