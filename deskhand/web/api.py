@@ -19,9 +19,9 @@ from deskhand.store import attachments
 from deskhand.text.plain import one_line
 from deskhand.text.redaction import visible
 from deskhand.web import activity, responses, shapes
-from deskhand.web.responses import Answer
+from deskhand.web.responses import WebResponse
 from deskhand.web.sessions import Session
-from deskhand.web.site import Request
+from deskhand.web.site import WebRequest
 
 TOKEN_HEADER = "x-deskhand-token"
 FILE_LIMITS = {"files": inbox.MAX_ATTACHMENTS, "megabytes": MAX_UPLOAD_BYTES // 10**6}
@@ -67,7 +67,7 @@ class _Picture(Frozen):
     name: str = Field(min_length=1)
 
 
-def poll(request: Request) -> Answer:
+def poll(request: WebRequest) -> WebResponse:
     email, table = _caller(request).email, request.services.table
     asked = _read(request, _Cursor.model_validate, request.query)
     found: dict[str, Any] = {"entries": [], "after": asked.after, "more": False, "now": time.time()}
@@ -87,7 +87,7 @@ def poll(request: Request) -> Answer:
     return responses.data(found)
 
 
-def say(request: Request) -> Answer:
+def say(request: WebRequest) -> WebResponse:
     email = _sender(request)
     message = _read(request, _Message.model_validate_json, request.body)
     if len(message.text) > inbox.MAX_MESSAGE_CHARACTERS:
@@ -105,7 +105,7 @@ def say(request: Request) -> Answer:
     return responses.data(shapes.entry(entry), 202)
 
 
-def upload(request: Request) -> Answer:
+def upload(request: WebRequest) -> WebResponse:
     """The body is one file. It is never served back, and counts once a message names it."""
     email = _sender(request)
     asked = _read(request, _Upload.model_validate, request.query)
@@ -119,14 +119,14 @@ def upload(request: Request) -> Answer:
     return responses.data({"id": asked.id}, 201)
 
 
-def press(request: Request) -> Answer:
+def press(request: WebRequest) -> WebResponse:
     email = _sender(request)
     button = _read(request, _Press.model_validate_json, request.body)
     pressed = inbox.accept_press(address_of(email), email, button.id, button.choice, button.entered)
     return responses.data({"at": pressed.at}, 202)
 
 
-def source(request: Request) -> Answer:
+def source(request: WebRequest) -> WebResponse:
     from deskhand.web import reader
 
     email = _caller(request).email
@@ -141,7 +141,7 @@ def source(request: Request) -> Answer:
     return responses.data({**reader.opened(page, cited.section, passage), "changed": changed})
 
 
-def image(request: Request) -> Answer:
+def image(request: WebRequest) -> WebResponse:
     if not request.session:  # an <img> cannot send the token
         raise request.problem(401, "signed_out")
     asked = _read(request, _Picture.model_validate, request.query)
@@ -164,7 +164,7 @@ def _attachment(email: str, file: _File) -> Attachment:
     return Attachment(name, kind, attachments.upload_location(email, file.id))
 
 
-def _echo(request: Request, said: Said) -> str:
+def _echo(request: WebRequest, said: Said) -> str:
     """Their message as the turn will read it, with its numbers unless one could be a code."""
     if not said.sealed or said.code_hash:
         return said.text
@@ -174,7 +174,7 @@ def _echo(request: Request, said: Said) -> str:
     return codes.unsealed(request.services, message) or said.text
 
 
-def _caller(request: Request) -> Session:
+def _caller(request: WebRequest) -> Session:
     if not request.session:
         raise request.problem(401, "signed_out")
     if not request.session.issued(request.event.headers.get(TOKEN_HEADER, "")):
@@ -182,7 +182,7 @@ def _caller(request: Request) -> Session:
     return request.session
 
 
-def _sender(request: Request) -> str:
+def _sender(request: WebRequest) -> str:
     """The turn has its own limit on messages. This one, which counts presses, spares the queue."""
     email = _caller(request).email
     count = request.services.table.count_in_minute(f"web_rate#{address_of(email).key}", time.time())
@@ -191,7 +191,7 @@ def _sender(request: Request) -> str:
     return email
 
 
-def _read[T](request: Request, validate: Callable[[Any], T], sent: object) -> T:
+def _read[T](request: WebRequest, validate: Callable[[Any], T], sent: object) -> T:
     try:
         return validate(sent)
     except ValidationError:

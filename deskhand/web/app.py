@@ -9,17 +9,17 @@ from deskhand.runtime.gateway import MAX_UPLOAD_BYTES
 from deskhand.runtime.inbox import MAX_ATTACHMENTS, MAX_MESSAGE_CHARACTERS
 from deskhand.runtime.services import Services
 from deskhand.web import api, responses, sign_in
-from deskhand.web.responses import Answer
-from deskhand.web.site import Request, Routes
+from deskhand.web.responses import WebResponse
+from deskhand.web.site import Routes, WebRequest
 
 _SCRIPT_TEXTS = "web.script."
 
 
 def serve(event: dict[str, Any], context: LambdaContext, services: Services) -> dict[str, Any]:
-    return Request(event, services, responses.static_folder()).resolve(_ROUTES, context)
+    return WebRequest(event, services, responses.static_folder()).resolve(_ROUTES, context)
 
 
-def _home(request: Request) -> Answer:
+def _home(request: WebRequest) -> WebResponse:
     if not (session := request.session):
         return sign_in.invitation(request)
     try:
@@ -47,7 +47,7 @@ def _home(request: Request) -> Answer:
     )
 
 
-def _static(request: Request, version: str, name: str) -> Answer:
+def _static(request: WebRequest, version: str, name: str) -> WebResponse:
     current = responses.static_folder().endswith(f"/{version}")
     if found := responses.static_file(name, for_good=current):
         return found

@@ -20,19 +20,19 @@ from deskhand.text.codes import code_in
 from deskhand.text.plain import moment
 from deskhand.text.redaction import redact
 from deskhand.web import responses, sessions, shapes, sign_in
-from deskhand.web.responses import Answer
-from deskhand.web.site import Request
+from deskhand.web.responses import WebResponse
+from deskhand.web.site import WebRequest
 
 BROWSER_COOKIE, _BROWSER_CHARACTERS = "__Host-deskhand-approver", 48
 
 
 def serve(event: dict[str, Any], context: LambdaContext, services: Services) -> dict[str, Any]:
     # It serves its own style sheet, since a company may have no web chat.
-    request = Request(event, services, assets="/approve")
+    request = WebRequest(event, services, assets="/approve")
     return request.resolve({"GET|HEAD|POST /approve/<link>": _visit}, context)
 
 
-def _visit(request: Request, link: str) -> Answer:
+def _visit(request: WebRequest, link: str) -> WebResponse:
     if file := responses.static_file(link, for_good=False):
         return file
     if not (found := approvers.behind_link(request.services, link)):
@@ -64,7 +64,7 @@ def _is_approver(signed_in: str, approver: str) -> bool:
     return signed_in == approver
 
 
-def _question(request: Request, wait: Wait, approver: str) -> Answer:
+def _question(request: WebRequest, wait: Wait, approver: str) -> WebResponse:
     return request.page(
         "approval.html",
         requester=request.services.cases.get(wait.case).asker.person,
@@ -77,7 +77,7 @@ def _question(request: Request, wait: Wait, approver: str) -> Answer:
     )
 
 
-def _decide(request: Request, wait: Wait, approver: str, browser: str) -> Answer:
+def _decide(request: WebRequest, wait: Wait, approver: str, browser: str) -> WebResponse:
     services, form = request.services, request.form
     request.check_form_token()
     if form.get("choice") not in wait.choices:
@@ -95,7 +95,7 @@ def _decide(request: Request, wait: Wait, approver: str, browser: str) -> Answer
     return _settled(request, wait, approver)
 
 
-def _ask_for_code(request: Request, press: LinkPress, reason: str) -> Answer | None:
+def _ask_for_code(request: WebRequest, press: LinkPress, reason: str) -> WebResponse | None:
     """Nothing, once the form carries the right code."""
     typed, problem = request.form.get("code", ""), ""
     if not typed or "resend" in request.form:
@@ -115,7 +115,7 @@ def _ask_for_code(request: Request, press: LinkPress, reason: str) -> Answer | N
     )
 
 
-def _settled(request: Request, wait: Wait, approver: str) -> Answer:
+def _settled(request: WebRequest, wait: Wait, approver: str) -> WebResponse:
     """The second half of a double click is the same decision, and gets the same page."""
     form, texts = request.form, request.texts
     if (wait.decided_by, wait.outcome) != (approver, waits.OUTCOMES.get(form.get("choice", ""))):
@@ -128,12 +128,12 @@ def _settled(request: Request, wait: Wait, approver: str) -> Answer:
     return request.page("notice.html", heading=heading, text=" ".join(said), outcome=wait.outcome)
 
 
-def _closed(request: Request, wait: Wait) -> Answer:
+def _closed(request: WebRequest, wait: Wait) -> WebResponse:
     """A spent link tells how it ended, and no longer what was asked."""
     heading = waits.what_became_of(request.services, wait)
     return request.page("notice.html", 410, heading=heading, text=request.texts("web.link.closed"))
 
 
-def _notice(request: Request, status: int, name: str) -> Answer:
+def _notice(request: WebRequest, status: int, name: str) -> WebResponse:
     heading, text = (request.texts(f"web.link.{name}{part}") for part in ("_heading", ""))
     return request.page("notice.html", status, heading=heading, text=text)

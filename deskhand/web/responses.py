@@ -11,7 +11,7 @@ from aws_lambda_powertools.shared.cookies import Cookie
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-type Answer = Response[Any]
+type WebResponse = Response[Any]
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -36,25 +36,27 @@ FILE_TYPES = {
 _HERE = Path(__file__).parent
 
 
-def respond(status: int, content_type: str, body: Any, *cookies: Cookie, **headers: str) -> Answer:
+def respond(
+    status: int, content_type: str, body: Any, *cookies: Cookie, **headers: str
+) -> WebResponse:
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     return Response(status, content_type, body, {**HEADERS, **named}, list(cookies))
 
 
-def data(body: dict[str, Any], status: int = 200) -> Answer:
+def data(body: dict[str, Any], status: int = 200) -> WebResponse:
     return respond(status, "application/json", body)
 
 
-def redirect(location: str, *cookies: Cookie) -> Answer:
+def redirect(location: str, *cookies: Cookie) -> WebResponse:
     return respond(303, "text/plain", "", *cookies, Location=location)
 
 
-def html(template: str, status: int, **values: Any) -> Answer:
+def html(template: str, status: int, **values: Any) -> WebResponse:
     page = _templates().get_template(template).render(values)
     return respond(status, "text/html; charset=utf-8", page)
 
 
-def static_file(name: str, *, for_good: bool) -> Answer | None:
+def static_file(name: str, *, for_good: bool) -> WebResponse | None:
     if name not in _files():
         return None
     caching = "public, max-age=31536000, immutable" if for_good else "no-cache"

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from deskhand.domain.errors import InputError, RefusedError, UnavailableError
 from deskhand.runtime import events
 from deskhand.web import sessions
-from deskhand.web.responses import Answer, redirect
-from deskhand.web.site import Request
+from deskhand.web.responses import WebResponse, redirect
+from deskhand.web.site import WebRequest
 
 if TYPE_CHECKING:
     from deskhand.channels.web.oidc import SignInProvider
@@ -24,8 +24,8 @@ _OWN_PAGE = re.compile(
 
 
 def invitation(
-    request: Request, status: int = 200, *, problem: str = "", then: str = "/"
-) -> Answer:
+    request: WebRequest, status: int = 200, *, problem: str = "", then: str = "/"
+) -> WebResponse:
     """The sign-in page. After a refusal or a sign-out, the provider asks again who they are."""
     assert request.config.web
     afresh = bool(problem) or "signed-out" in request.query
@@ -39,7 +39,7 @@ def invitation(
     )
 
 
-def begin(request: Request) -> Answer:
+def begin(request: WebRequest) -> WebResponse:
     then = request.query.get("then", "")
     then = then if _OWN_PAGE.fullmatch(then) else "/"
     try:
@@ -50,7 +50,7 @@ def begin(request: Request) -> Answer:
     return redirect(url, sessions.sealed(_ATTEMPT_COOKIE, kept))
 
 
-def finish(request: Request) -> Answer:
+def finish(request: WebRequest) -> WebResponse:
     from deskhand.channels.web.oidc import Attempt, UnverifiedEmailError
 
     assert request.config.web
@@ -78,7 +78,7 @@ def finish(request: Request) -> Answer:
     return redirect(then, session.cookie, sessions.cleared(_ATTEMPT_COOKIE))
 
 
-def sign_out(request: Request) -> Answer:
+def sign_out(request: WebRequest) -> WebResponse:
     if not (session := request.session):
         return redirect("/?signed-out=1")
     request.check_form_token()
@@ -86,12 +86,14 @@ def sign_out(request: Request) -> Answer:
     return redirect("/?signed-out=1", sessions.cleared(sessions.SESSION_COOKIE))
 
 
-def _provider(request: Request) -> "SignInProvider":
+def _provider(request: WebRequest) -> "SignInProvider":
     from deskhand.channels.web.oidc import provider_for
 
     return provider_for(request.config.web)
 
 
-def _failed(request: Request, status: int, name: str, then: str, error: Exception) -> Answer:
+def _failed(
+    request: WebRequest, status: int, name: str, then: str, error: Exception
+) -> WebResponse:
     events.emit("SIGN_IN_FAILED", reason=str(error)[:200])
     return invitation(request, status, problem=request.texts(f"web.sign_in.{name}"), then=then)

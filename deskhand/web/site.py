@@ -17,15 +17,17 @@ from deskhand.runtime.gateway import MAX_BODY_BYTES, HttpRequest
 from deskhand.runtime.remote import FunctionFailedError
 from deskhand.runtime.services import Services
 from deskhand.web import responses
-from deskhand.web.responses import Answer
+from deskhand.web.responses import WebResponse
 from deskhand.web.sessions import Session, session_in
 
-type Routes = Mapping[str, Callable[..., Answer]]  # by "METHOD /path"; each takes the Request
+type Routes = Mapping[
+    str, Callable[..., WebResponse]
+]  # by "METHOD /path"; each takes the request
 
 _MAX_QUERY_CHARACTERS = 4_000
 
 
-class Request:
+class WebRequest:
     def __init__(self, event: dict[str, Any], services: Services, assets: str) -> None:
         self.event = APIGatewayProxyEventV2(event)
         self.services, self.config, self.texts = services, services.config, services.texts
@@ -60,7 +62,7 @@ class Request:
     def problem(self, status: int, name: str, **values: object) -> ServiceError:
         return ServiceError(status, self.texts(f"web.problem.{name}", **values))
 
-    def page(self, template: str, status: int = 200, **values: Any) -> Answer:
+    def page(self, template: str, status: int = 200, **values: Any) -> WebResponse:
         shared = {"t": self.texts, "company": self.config.company, "assets": self._assets}
         return responses.html(template, status, **shared, **values)
 
@@ -76,7 +78,7 @@ class Request:
         response = app.resolve(self.event.raw_event, context)
         return {**response, "body": ""} if self.event.http_method == "HEAD" else response
 
-    def _explain(self, error: Exception) -> Answer:
+    def _explain(self, error: Exception) -> WebResponse:
         if isinstance(error, NotFoundError):
             error = self.problem(404, "not_found")
         elif isinstance(error, RefusedError):

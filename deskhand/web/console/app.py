@@ -12,10 +12,10 @@ from deskhand.tools.registry import Registry
 from deskhand.web import responses, sign_in
 from deskhand.web.console import control, knowledge, now, requests
 from deskhand.web.console.viewer import SECTIONS, Viewer
-from deskhand.web.responses import Answer
-from deskhand.web.site import Request
+from deskhand.web.responses import WebResponse
+from deskhand.web.site import WebRequest
 
-ROUTES: dict[str, tuple[Callable[..., Answer], tuple[Role, ...]]] = {
+ROUTES: dict[str, tuple[Callable[..., WebResponse], tuple[Role, ...]]] = {
     "GET /console": (now.page, ("operator",)),
     "GET /console/health": (now.health, ("operator",)),
     "POST /console/chase": (now.chase, ("operator",)),
@@ -44,8 +44,10 @@ def serve(
     registry: Registry,
     diagnose: Callable[[], list[Check]],
 ) -> dict[str, Any]:
-    def guarded(view: Callable[..., Answer], allowed: tuple[Role, ...]) -> Callable[..., Answer]:
-        def admit(request: Request, **parts: str) -> Answer:
+    def guarded(
+        view: Callable[..., WebResponse], allowed: tuple[Role, ...]
+    ) -> Callable[..., WebResponse]:
+        def admit(request: WebRequest, **parts: str) -> WebResponse:
             if not (session := request.session):
                 return sign_in.invitation(request, 401, then=request.event.path)
             if request.event.http_method == "POST":
@@ -61,7 +63,7 @@ def serve(
         return admit
 
     routes = {route: guarded(*served) for route, served in ROUTES.items()}
-    return Request(event, services, responses.static_folder()).resolve(routes, context)
+    return WebRequest(event, services, responses.static_folder()).resolve(routes, context)
 
 
 def may_use(viewer: Viewer, allowed: tuple[Role, ...]) -> bool:

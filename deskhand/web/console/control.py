@@ -7,12 +7,12 @@ from deskhand.features.outages.declaring import MAX_MESSAGE, MAX_NAME, Declaring
 from deskhand.features.switches import stopping
 from deskhand.store import admin_log, stops
 from deskhand.web.console.viewer import Viewer
-from deskhand.web.responses import Answer
+from deskhand.web.responses import WebResponse
 
 _LOGGED = 15
 
 
-def page(viewer: Viewer, status: int = 200, problem: str = "") -> Answer:
+def page(viewer: Viewer, status: int = 200, problem: str = "") -> WebResponse:
     services = viewer.services
     standing, in_config = stops.standing(services.table), services.config.switches.stopped
     log, older = admin_log.latest(services.table, _LOGGED, viewer.request.query.get("before", ""))
@@ -36,7 +36,7 @@ def page(viewer: Viewer, status: int = 200, problem: str = "") -> Answer:
     )
 
 
-def change_outage(viewer: Viewer) -> Answer:
+def change_outage(viewer: Viewer) -> WebResponse:
     services, person = viewer.services, viewer.person
     # The form's own id makes a double click one outage and one incident.
     about = f"console-{viewer.field('about')[:32] or uuid.uuid4().hex}"
@@ -51,7 +51,7 @@ def change_outage(viewer: Viewer) -> Answer:
     return viewer.after(lambda: said, "control")
 
 
-def switch(viewer: Viewer) -> Answer:
+def switch(viewer: Viewer) -> WebResponse:
     if not (act := {"stop": stopping.stop, "resume": stopping.resume}.get(viewer.field("verb"))):
         raise viewer.request.problem(400, "malformed")
     return viewer.after(

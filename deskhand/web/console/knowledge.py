@@ -4,8 +4,7 @@ from typing import Any
 
 from deskhand.domain.calls import AnswerQuestion
 from deskhand.domain.errors import InputError, ModelRefusedError, UnavailableError
-from deskhand.domain.knowledge import Answer as Found
-from deskhand.domain.knowledge import may_read
+from deskhand.domain.knowledge import Answer, may_read
 from deskhand.features.corrections import review
 from deskhand.features.knowledge import pinning
 from deskhand.features.knowledge.syncing import start_sync
@@ -17,13 +16,13 @@ from deskhand.text.plain import one_line
 from deskhand.text.redaction import redact
 from deskhand.web import reader, shapes
 from deskhand.web.console.viewer import Viewer
-from deskhand.web.responses import Answer
+from deskhand.web.responses import WebResponse
 
 _CORRECTIONS = 5
 _MAX_QUESTION = 500
 
 
-def page(viewer: Viewer, **tried: Any) -> Answer:
+def page(viewer: Viewer, **tried: Any) -> WebResponse:
     services, person = viewer.services, viewer.person
     grouped = services.table.get(gaps.GapTopics, gaps.TOPICS)
     topics = grouped.topics if grouped else []
@@ -60,7 +59,7 @@ def page(viewer: Viewer, **tried: Any) -> Answer:
     )
 
 
-def try_question(viewer: Viewer) -> Answer:
+def try_question(viewer: Viewer) -> WebResponse:
     """As they themselves would be answered. It is no request, and counts nowhere."""
     question, person = redact(one_line(viewer.field("question"))).text, viewer.person
     if not 0 < len(question) <= _MAX_QUESTION:
@@ -72,12 +71,12 @@ def try_question(viewer: Viewer) -> Answer:
     try:
         found = remote.call(asked).answer
     except ModelRefusedError:
-        found = Found()
+        found = Answer()
     blocks = shapes.blocks(found.text)
     return page(viewer, question=question, found=found, blocks=blocks)
 
 
-def document(viewer: Viewer) -> Answer:
+def document(viewer: Viewer) -> WebResponse:
     path = viewer.request.query.get("path", "")
     if not (found := viewer.pages([path]).get(path)):
         raise viewer.request.problem(404, "no_page")
@@ -85,12 +84,12 @@ def document(viewer: Viewer) -> Answer:
     return viewer.show("page", "Knowledge", path=path, page=opened)
 
 
-def pin_form(viewer: Viewer, status: int = 200, **values: Any) -> Answer:
+def pin_form(viewer: Viewer, status: int = 200, **values: Any) -> WebResponse:
     typed = {name: viewer.field(name) for name in ("question", "answer")}
     return viewer.show("pin", "Knowledge", status, limits=pinning, **typed, **values)
 
 
-def pin(viewer: Viewer) -> Answer:
+def pin(viewer: Viewer) -> WebResponse:
     """First finds the passages that the answer may rest on, then pins it to the chosen one."""
     services, person, answer = viewer.services, viewer.person, viewer.field("answer")
     wordings = tuple(filter(None, map(one_line, viewer.field("question").splitlines())))
@@ -107,7 +106,7 @@ def pin(viewer: Viewer) -> Answer:
     return viewer.after(lambda: f"Pinned. It cites {source.label}.", "knowledge")
 
 
-def unpin(viewer: Viewer) -> Answer:
+def unpin(viewer: Viewer) -> WebResponse:
     def act() -> str:
         pinning.unpin(viewer.services, viewer.person, viewer.field("pin")[:100] or "-")
         return viewer.services.texts("pin.removed")
@@ -115,7 +114,7 @@ def unpin(viewer: Viewer) -> Answer:
     return viewer.after(act, "knowledge")
 
 
-def decide_correction(viewer: Viewer) -> Answer:
+def decide_correction(viewer: Viewer) -> WebResponse:
     passage, version = viewer.field("passage")[:100] or "-", viewer.field("version")
     approved = viewer.field("verb") == "send"
     return viewer.after(
@@ -124,7 +123,7 @@ def decide_correction(viewer: Viewer) -> Answer:
     )
 
 
-def sync(viewer: Viewer) -> Answer:
+def sync(viewer: Viewer) -> WebResponse:
     def act() -> str:
         start_sync(viewer.services, viewer.person)
         return "The sync has begun. Its result and the topics appear here when it ends."

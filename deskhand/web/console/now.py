@@ -12,7 +12,7 @@ from deskhand.store import stops
 from deskhand.store.table import Key, Record
 from deskhand.web.console import charts, waiting
 from deskhand.web.console.viewer import Viewer
-from deskhand.web.responses import Answer
+from deskhand.web.responses import WebResponse
 
 _DAYS = 30
 _APPROVALS, _ALL_APPROVALS, _OTHER_WAITS = 6, 50, 4
@@ -38,7 +38,7 @@ class Health(Record):
         return [said.model_copy(update={"name": ", ".join(by)}) for said, by in names.items()]
 
 
-def page(viewer: Viewer) -> Answer:
+def page(viewer: Viewer) -> WebResponse:
     services, day = viewer.services, viewer.day
     last = min(viewer.clock.today, day + timedelta(_DAYS - 1))
     tallies = services.ledger.tallies(last - timedelta(_DAYS - 1), last)
@@ -58,7 +58,7 @@ def page(viewer: Viewer) -> Answer:
     )
 
 
-def health(viewer: Viewer) -> Answer:
+def health(viewer: Viewer) -> WebResponse:
     table = viewer.services.table
     found = table.get(Health, _HEALTH)
     if not found or not found.fresh:
@@ -67,7 +67,7 @@ def health(viewer: Viewer) -> Answer:
     return viewer.show("health", "Now", health=found)
 
 
-def chase(viewer: Viewer) -> Answer:
+def chase(viewer: Viewer) -> WebResponse:
     """Reminds the approver, or asks the fallback too. Nothing here can decide."""
     services, passing_on = viewer.services, viewer.field("then") == "fall_back"
 

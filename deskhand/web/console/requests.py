@@ -10,13 +10,13 @@ from deskhand.web import responses
 from deskhand.web.console import charts, waiting
 from deskhand.web.console.timeline import timeline
 from deskhand.web.console.viewer import Viewer
-from deskhand.web.responses import Answer
+from deskhand.web.responses import WebResponse
 
 _PAGE = 25
 _LONGEST_NAME = 254
 
 
-def listing(viewer: Viewer, problem: str = "") -> Answer:
+def listing(viewer: Viewer, problem: str = "") -> WebResponse:
     ledger, query, day = viewer.services.ledger, viewer.request.query, viewer.day
     person, before = query.get("person", "")[:_LONGEST_NAME], query.get("before", "")[:100]
     chosen = [ending for ending in ENDINGS if ending == query.get("ending")]
@@ -43,7 +43,7 @@ def listing(viewer: Viewer, problem: str = "") -> Answer:
     )
 
 
-def find(viewer: Viewer) -> Answer:
+def find(viewer: Viewer) -> WebResponse:
     """By a person's address, or by the request id that alerts and tickets carry."""
     wanted, services = viewer.field("find")[:_LONGEST_NAME], viewer.services
     if "@" in wanted:
@@ -55,11 +55,11 @@ def find(viewer: Viewer) -> Answer:
     return listing(viewer, "No request with that id can be shown.")
 
 
-def one(viewer: Viewer, matter: str) -> Answer:
+def one(viewer: Viewer, matter: str) -> WebResponse:
     return _shown(viewer, _stored(viewer, matter), with_words=False)
 
 
-def read_words(viewer: Viewer, matter: str) -> Answer:
+def read_words(viewer: Viewer, matter: str) -> WebResponse:
     return _shown(viewer, _stored(viewer, matter), with_words=True)
 
 
@@ -70,7 +70,7 @@ def _stored(viewer: Viewer, matter: str) -> StoredMatter:
     raise viewer.request.problem(404, "not_found")
 
 
-def _shown(viewer: Viewer, stored: StoredMatter, *, with_words: bool) -> Answer:
+def _shown(viewer: Viewer, stored: StoredMatter, *, with_words: bool) -> WebResponse:
     services, story, history = viewer.services, timeline(viewer, stored), None
     # A question about a restricted page can give away what the page is about.
     if with_words and not story.cites_hidden:

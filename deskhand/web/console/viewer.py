@@ -20,8 +20,8 @@ from deskhand.store.table import Key, Record, in_seconds
 from deskhand.tools.registry import Registry
 from deskhand.web import responses
 from deskhand.web.console import wording
-from deskhand.web.responses import Answer
-from deskhand.web.site import Request
+from deskhand.web.responses import WebResponse
+from deskhand.web.site import WebRequest
 
 # Each one's path below /console, and the roles that it is offered to.
 SECTIONS: dict[str, tuple[str, set[Role]]] = {
@@ -42,7 +42,7 @@ class _Outcome(Record):
 
 @dataclass(frozen=True)
 class Viewer:
-    request: Request
+    request: WebRequest
     person: Employee
     registry: Registry
     diagnose: Callable[[], list[Check]]
@@ -91,7 +91,7 @@ class Viewer:
         given = urlencode({name: value for name, value in query.items() if value})
         return f"{self.root}console{'/' * bool(to)}{to}{'?' * bool(given)}{given}"
 
-    def show(self, template: str, section: str, status: int = 200, **values: Any) -> Answer:
+    def show(self, template: str, section: str, status: int = 200, **values: Any) -> WebResponse:
         assert self.request.session
         if "done" in self.request.query and (
             outcome := self.services.table.get(_Outcome, self._outcome_key)
@@ -111,7 +111,7 @@ class Viewer:
             **values,
         )
 
-    def after(self, act: Callable[[], str], then: str) -> Answer:
+    def after(self, act: Callable[[], str], then: str) -> WebResponse:
         """Does it, and leads to a page that says how it went. A reload then repeats nothing."""
         try:
             outcome = _Outcome(text=act(), failed=False)
