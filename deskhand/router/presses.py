@@ -38,6 +38,9 @@ def press(conversation: Conversation, choice: str, entered: dict[str, str]) -> R
 def typed(conversation: Conversation, said: Said) -> Replies | None:
     """None unless the message is plainly a button of the latest matter, or of an open wait."""
     current = [matter for matter in conversation.matters.current if matter.asked_at <= said.at]
+    if both := _both_confirmed(conversation, current, said.text):
+        taken = [o for m in both for o in _take_offer(conversation, m.asked_in[-1], "confirm")]
+        return unfinished.bring_back(conversation, taken)
     for matter in current[:1]:
         if matter.asked_in and not isinstance(matter.awaits, AwaitsWorkflow):
             if choice := _choice_in(conversation, matter, said.text):
@@ -61,6 +64,21 @@ def draft_agreed_to(conversation: Conversation, text: str, at: float) -> Matter 
         if shown and phrases.agrees(text, _options(conversation, matter), conversation.texts):
             return matter
     return None
+
+
+def _both_confirmed(conversation: Conversation, current: list[Matter], text: str) -> list[Matter]:
+    """As in "yes to both", where exactly two things have been shown and need only a yes."""
+    texts, open_ones = conversation.texts, [matter for matter in current if matter.needs_them]
+    shown = all(_only_needs_a_choice(m) and "confirm" in m.choices for m in open_ones)
+    words = phrases.words_of(text)
+    rest = [word for word in words if word not in texts.words("both")]
+    if len(open_ones) != 2 or not shown or len(rest) == len(words):
+        return []
+    readings = (
+        phrases.read_reply(" ".join(rest), _options(conversation, m), texts) for m in open_ones
+    )
+    agreed = all(each == phrases.ReplyReading("confirm", plain=True) for each in readings)
+    return open_ones[::-1] if agreed else []
 
 
 def _choice_in(conversation: Conversation, matter: Matter, text: str) -> str:

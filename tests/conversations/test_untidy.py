@@ -181,6 +181,22 @@ CASES = {
         ["my work laptop was stolen from my car", "should I ring the leasing company as well?"],
         {"tickets": [{"queue": "security", "holds": ["leasing"]}], "cites": ["faq.md#stolen"]},
     ),
+    "two drafts are filed by one yes to both": (
+        [
+            "the printer by the lifts keeps jamming. Also my webcam only shows a black picture",
+            "yes to both",
+        ],
+        {"tickets": [{"holds": ["printer"]}, {"holds": ["webcam"]}]},
+    ),
+    "an answer keeps its place when a request follows it": (
+        [
+            "the sluice room fridge alarm keeps going off",
+            "it beeps three times and shows F2. oh and I need Lucidchart too",
+            {"press": "drop"},
+            FILE,
+        ],
+        {"tickets": [{"holds": ["fridge", "F2"]}]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

@@ -83,11 +83,17 @@ def with_its_draft(view: InView, placed: Placed, text: str) -> Placed:
     if placed.intent.route != "security" or placed.matter or not draft or draft.confidential:
         return placed
     stance = view.continuations.stance(text)
-    if awaits(draft) != "details" or stance.moves_on:
+    if awaits(draft) not in ("details", "field"):
         return placed
-    related = stance.depends or grammar.points_back(text)
+    related = (stance.depends or grammar.points_back(text)) and not stance.moves_on
     same = related or view.continuations.closest(text, [draft], TOUCHES_ON)
-    return replace(placed, matter=draft) if same else placed
+    if not same:
+        return placed
+    return (
+        replace(placed, matter=draft)
+        if awaits(draft) == "details"
+        else replace(placed, follows=draft)
+    )
 
 
 def urgency(view: InView, said: Utterance) -> Placed | None:
@@ -188,7 +194,13 @@ def _declines_in_passing(view: InView, said: Utterance) -> bool:
 
 def _opens_with_never_mind(view: InView, text: str) -> bool:
     opening = next((c.text for c in grammar.clauses(grammar.without_opening(text))), "")
-    words = {"drop": [*view.texts.words("withdraw"), *view.texts.words("drop")]}
+    words = {
+        "drop": [
+            *view.texts.words("withdraw"),
+            *view.texts.words("drop"),
+            *view.texts.words("consent_reject"),
+        ]
+    }
     return phrases.read_reply(opening, words, view.texts) == phrases.ReplyReading(
         "drop", plain=True
     )

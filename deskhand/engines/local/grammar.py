@@ -36,7 +36,8 @@ _BOUNDARY = re.compile(
 _OPENING = re.compile(rf"(?:(?:{_FILLER}) )*")
 _POLITE = r"(?:can|could|would|will) (?:you|u|someone)|please|pls"
 _QUESTION = re.compile(
-    rf"(?!{_POLITE}|do not|can not)(?:{_WH}|{_AUXILIARY}|(?:has|have) (?:{_SUBJECT}|my|the))\b"
+    rf"(?!{_POLITE}|(?:{_AUXILIARY}) not\b)"
+    rf"(?:{_WH}|{_AUXILIARY}|(?:has|have) (?:{_SUBJECT}|my|the))\b"
 )
 _DEMAND = re.compile(
     rf"(?:{_POLITE}|(?:i )?(?:also )?(?:need|want)|(?:id|i would) (?:also )?like)\b"
@@ -57,7 +58,8 @@ _REFUSAL = re.compile(
     r"(?! (?:have|know|remember|recall|see|seem|think|understand|get|mind)\b)"
 )
 _POINTER = re.compile(
-    rf"\b(?:it|its|they|them|those|these|(?:this|that)(?=$| (?:one|{_PREPOSITION}|{_AUXILIARY})\b)"
+    r"\b(?:it|its|they|them|those|these"
+    rf"|(?:this|that)(?=$| (?:one|then|{_PREPOSITION}|{_AUXILIARY})\b)"
     rf")\b|^(?:\w+ ){{0,2}}(?:{_AUXILIARY}) (?:this|that)\b"
 )
 _EMPTY_IT = re.compile(r"\b(?:is it \w+(?<!ed)|it take) (?:to|that|if|for me)\b")

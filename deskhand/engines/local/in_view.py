@@ -55,6 +55,10 @@ class Utterance:
         """It is a question, and not "did that, still broken"."""
         last = grammar.clauses(self.text)[-1:]
         closing = self.text.endswith("?") and any(grammar.is_question(c.text) for c in last)
+        unmarked = grammar.sentences(self.text)[1:][-1:]
+        closing = closing or any(
+            grammar.is_question(s) and grammar.is_open_question(s) for s in unmarked
+        )
         return closing or (grammar.is_question(self.text) and self.stance.kind not in VERDICTS)
 
     @property

@@ -53,7 +53,8 @@ def _with_its_topic(view: InView, placed: Placed) -> Placed:
     if placed.matter or not read or not latest or latest.ticket or not first_words(latest):
         return placed
     stance = view.continuations.stance(placed.words)
-    leans = stance.leans or stance.kind == "not_fixed" or grammar.lacks_object(placed.words)
+    still = stance.kind == "not_fixed" or (latest.route, route) == ("outage_status", "fault")
+    leans = stance.leans or still or grammar.lacks_object(placed.words)
     return replace(placed, follows=latest) if leans and not stance.moves_on else placed
 
 
@@ -161,7 +162,8 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
     clauses, start = grammar.clauses(text), 0
     for number, clause in enumerate(clauses[:_CLAUSES] if view.latest else ()):
         start = text.index(clause.text, start)
-        substance = len(grammar.content_words(text[start:])) + clause.text.endswith("?")
+        asks = clause.text.endswith("?") or grammar.is_wish(clause.text)
+        substance = len(grammar.content_words(text[start:])) + asks
         if not number or substance < 2:
             continue
         cut = start - len(clause.joint)
@@ -176,21 +178,24 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         if first.stance.kind == "decline" and not (instead and more.reading.acts):
             continue
         wishes = grammar.asks_to_have(more.text) and awaits(view.matters[0]) == "question"
-        if answers or instead or wishes or (first.stance.depends and more.stance.moves_on):
+        adds = view.describing and (clause.is_addition or more.stance.moves_on)
+        if answers or instead or wishes or adds or (first.stance.depends and more.stance.moves_on):
             return first, more
     return None
 
 
 def _is_another_request(view: InView, said: Utterance) -> bool:
     reading, stance = said.reading, said.stance
-    if grammar.asks_to_have(said.text) and not stance.leans:
+    ordered = (
+        said.demands and reading.acts and reading.score >= FIRM and not is_carrier(reading.intent)
+    )
+    same = view.latest and reading.intent.target and reading.intent.target == view.latest.target
+    if (ordered or grammar.asks_to_have(said.text)) and not (stance.leans or same):
         return True
     chases = stance.kind == "status" and not (view.latest and awaits(view.latest) == "question")
     if grammar.holds_question(said.text) and not chases and not reading.acts:
         return True
-    if stance.leans or stance.kind not in ("", "do_it") or is_carrier(reading.intent):
-        return False
-    if view.latest and reading.intent.target and reading.intent.target == view.latest.target:
+    if same or stance.leans or stance.kind not in ("", "do_it") or is_carrier(reading.intent):
         return False
     if said.route in TO_TICKET and view.continuations.closest(said.text, view.matters[:1]):
         return False
@@ -319,7 +324,10 @@ def _action(view: InView, said: Utterance) -> Placed | None:
         intent.route == "workflow" or latest.route != "fault" or intent.target in REPORTS_TROUBLE
     )
     unfiled = [latest] if awaits(latest) == "details" and instead and not stance.moves_on else []
-    return Placed(intent, said.text, view.continuations.closest(said.text, unfiled))
+    answers = latest.awaits and latest.awaits.about == "question" and not said.demands
+    draft = latest if unfiled and answers else view.continuations.closest(said.text, unfiled)
+    whole = grammar.joined(first_words(draft), said.text) if draft else ""
+    return Placed(intent, said.text, draft, query=whole)
 
 
 def _elliptical(view: InView, said: Utterance) -> Placed | None:

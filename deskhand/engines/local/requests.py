@@ -235,7 +235,11 @@ class RequestWriter:
             and grammar.content_words(placed.words) <= _words_of_asking(reset)
         ):
             return reset  # it names no other system
-        under_way = matter and (matter.ticket or awaits(matter)) and self.apps_in(earlier)
+        under_way = (
+            matter
+            and (matter.ticket or awaits(matter))
+            and any(app in apps for app in self.apps_in(earlier))
+        )
         if intent.route == "cancel" and apps and not under_way and "request" not in placed.words:
             return self.intent("action", "remove_access", intent)
         return intent
