@@ -86,7 +86,8 @@ def agrees(text: str, options: Options, texts: Texts) -> bool:
     agreeing = {"confirm": options.get("confirm", ())}
     if rest and read_reply(rest[-1], agreeing, texts) == ReplyReading("confirm", plain=True):
         return True
-    opens = not set(words_of(first)[:1]).isdisjoint(texts.words("yes"))
+    said = words_of(first)  # a lone "ok" may only be a way to begin
+    opens = not set(said[:1]).isdisjoint(texts.words("yes")) or len(said) > 2
     yes = opens and read_reply(first, agreeing, texts) == ReplyReading("confirm", plain=True)
     objects = {*texts.words("conjunction"), *texts.words("negation")} - {*texts.words("joining")}
     return yes and objects.isdisjoint(words_of(text))

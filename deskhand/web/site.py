@@ -20,9 +20,7 @@ from deskhand.web import responses
 from deskhand.web.responses import WebResponse
 from deskhand.web.sessions import Session, session_in
 
-type Routes = Mapping[
-    str, Callable[..., WebResponse]
-]  # by "METHOD /path"; each takes the request
+type Routes = Mapping[str, Callable[..., WebResponse]]  # by "METHOD /path"; each takes the request
 
 _MAX_QUERY_CHARACTERS = 4_000
 

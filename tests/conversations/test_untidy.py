@@ -197,6 +197,14 @@ CASES = {
         ],
         {"tickets": [{"holds": ["fridge", "F2"]}]},
     ),
+    "a licence for oneself is no request for somebody else": (
+        ["I need a Lucidchart licence to sketch the new intake flow", {"press": "confirm"}],
+        {"changes": [{"tool": "request_access", "app": "Lucidchart"}]},
+    ),
+    "a word to send it skips the questions": (
+        ["the goods lift keeps stopping between floors", "please just send it"],
+        {"tickets": [{"holds": ["goods lift"]}]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

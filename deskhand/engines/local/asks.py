@@ -104,7 +104,9 @@ def _request_in(
     if confident and is_carrier(intent):
         return intent
     if grammar.is_statement(text):
-        if intent.route == "out_of_scope" or (follows_request and grammar.points_back(text)):
+        if intent.route in ("out_of_scope", "approvals") or (
+            follows_request and grammar.points_back(text)
+        ):
             return None
         if intent.route == "knowledge" and grammar.is_about_the_speaker(text):
             return None  # "I'm abroad next week and ..."

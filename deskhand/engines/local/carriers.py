@@ -20,6 +20,7 @@ from deskhand.text import phrases
 
 _BARE_WORDS = 2  # of substance, as in "never mind" or "forget it"
 _CLAUSES = 6
+_MAY_CANCEL = 0.33
 _JUST_NOW = 10  # minutes
 _ON_A_TICKET = ("get_ticket", "update_ticket", "escalate_ticket")
 
@@ -30,7 +31,8 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     calls_off = stance.kind == "decline" or said.route == "cancel"
     if calls_off and view.describing and grammar.still_wants(said.text):
         return None
-    if said.reading.intent.route == "cancel" and _is_bare(view, said.text):
+    plausible = said.reading.score >= _MAY_CANCEL or stance.kind == "decline"
+    if said.reading.intent.route == "cancel" and plausible and _is_bare(view, said.text):
         intent = said.reading.intent
     declines = stance.kind == "decline" or _declines_in_passing(view, said)
     if declines and latest and awaits(latest) not in ("", "agent") and "cancel" in view.intents:

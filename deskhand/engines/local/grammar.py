@@ -192,8 +192,10 @@ def with_its_joint(part: str, text: str) -> str:
 def asks_just_for(text: str, names: Sequence[str]) -> bool:
     """True of "can I get Jira too?", and false of "I need Jira notifications turned off"."""
     named = "|".join(re.escape(" ".join(words(name))) for name in names)
-    whole = rf"\b(?:get|have|need|want|like) (?:{named})(?: too| as well| please| pls)?(?:$| for\b)"
-    asking = (c.text for c in clauses(text) if is_wish(c.text) or asks_to_have(c.text))
+    verb = r"(?:get|have|need|want|like|request|(?:give|grant)(?: \w+){1,2})"
+    end = r"(?: licen[cs]e| access)?(?: too| as well| please| pls)?(?:$| for\b)"
+    whole = rf"\b{verb} (?:an? |access to )?(?:{named}){end}"
+    asking = (c.text for c in clauses(text) if is_demand(c.text) or asks_to_have(c.text))
     return any(re.search(whole, _plain(clause)) for clause in asking)
 
 

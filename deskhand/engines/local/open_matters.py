@@ -27,6 +27,7 @@ from deskhand.engines.local.in_view import (
     choices_in,
 )
 from deskhand.engines.local.menu import REPORTS_TROUBLE, Reading, is_carrier
+from deskhand.text.applicability import named_in
 
 _SAME_TOPIC = 0.35  # the cosine between a question and the one before
 _WORDS_OF_A_REFINEMENT = 8
@@ -136,6 +137,7 @@ def _read(view: InView, said: Utterance) -> Placed | None:
         replying.agreement,
         replying.more_of_a_report,
         replying.correction,
+        _other_platform,
         _courtesy,
         carriers.status,
         carriers.urgency,
@@ -178,7 +180,8 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         if first.stance.kind == "decline" and not (instead and more.reading.acts):
             continue
         wishes = grammar.asks_to_have(more.text) and awaits(view.matters[0]) == "question"
-        adds = view.describing and (clause.is_addition or more.stance.moves_on)
+        orders = more.reading.acts and more.demands
+        adds = view.describing and (clause.is_addition or more.stance.moves_on or orders)
         if answers or instead or wishes or adds or (first.stance.depends and more.stance.moves_on):
             return first, more
     return None
@@ -260,9 +263,22 @@ def _refinement(view: InView, said: Utterance) -> Placed | None:
         return None
     idle = said.route == "out_of_scope" or said.reading.intent.target == "other"
     brief = len(said.text.split()) <= _WORDS_OF_A_REFINEMENT
-    if not (idle and brief) or said.asks or said.reading.score >= STANDS_ALONE:
+    if not brief or said.asks or said.demands:
         return None
-    return Placed(search, said.text, latest, query=grammar.joined(first_words(latest), said.text))
+    if not (idle and said.reading.score < STANDS_ALONE) and not _names_a_platform(said):
+        return None
+    asked = first_words(latest)  # their platform reaches the search through their profile
+    query = asked if _names_a_platform(said) else grammar.joined(asked, said.text)
+    return Placed(search, said.text, latest, query=query)
+
+
+def _names_a_platform(said: Utterance) -> bool:
+    return bool(named_in(said.text).platforms) and said.route != "fault"
+
+
+def _other_platform(view: InView, said: Utterance) -> Placed | None:
+    """Saying which computer they have is no verdict on the answer."""
+    return _refinement(view, said) if _names_a_platform(said) else None
 
 
 def _do_it(view: InView, said: Utterance) -> Placed | None:

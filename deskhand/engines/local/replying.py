@@ -68,17 +68,14 @@ def answer(view: InView, said: Utterance) -> Placed | None:
 
 
 def agreement(view: InView, said: Utterance) -> Placed | None:
-    """Whoever says "go ahead" to what they were shown is still talking about that."""
+    """Whoever says "yes" or "go ahead" to what they were shown is still talking about that."""
     asked = view.latest.awaits if view.latest else None
-    shown = asked and (asked.kind, asked.about) in _SHOWN
+    if not asked or not (asked.kind == "consent" or (asked.kind, asked.about) in _SHOWN):
+        return None
     words = [word for key in ("yes", "confirm", "file") for word in view.texts.words(key)]
-    if (
-        shown
-        and not said.reading.acts
-        and phrases.agrees(said.text, {"confirm": words}, view.texts)
-    ):
-        return Placed(REPLY, said.text, view.latest)
-    return None
+    yes = not set(phrases.words_of(said.text)[:1]).isdisjoint(view.texts.words("yes"))
+    agrees = not said.reading.acts and phrases.agrees(said.text, {"confirm": words}, view.texts)
+    return Placed(REPLY, said.text, view.latest) if agrees or (yes and not said.asks) else None
 
 
 def more_of_a_report(view: InView, said: Utterance) -> Placed | None:

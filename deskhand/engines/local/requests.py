@@ -227,6 +227,14 @@ class RequestWriter:
         wanted = apps and grammar.asks_just_for(placed.words, [apps[0].name, *apps[0].aliases])
         if wanted and (is_general(intent) or intent.route == "knowledge"):
             return self.intent("action", "request_access", intent)
+        on_behalf = intent.from_file and is_for_apps(intent) and not intent.own_account
+        own = grammar.is_about_the_speaker(placed.words) and not matter
+        if (
+            on_behalf
+            and own
+            and not self.others.named_in(placed.words, [a.name.casefold() for a in apps])
+        ):
+            return self.intent("action", "request_access", intent)  # they name nobody else
         earlier = " ".join(said.text for said in matter.history) if matter else ""
         reset = self.intent("workflow", "password_reset", intent)
         if (
@@ -245,7 +253,10 @@ class RequestWriter:
         return intent
 
     def _is_lock_out(self, intent: Intent, words: str) -> bool:
-        if intent.target != "enable_tool_access":
+        if intent.route != "cancel" and intent.target not in (
+            "enable_tool_access",
+            "remove_access",
+        ):
             return intent.target == "password_reset"
         return any(each.route == "app_account" for each, _ in self._menu.read(words)[0].ranked[:2])
 
