@@ -20,6 +20,7 @@ from deskhand.domain.decisions import (
     Unrouted,
 )
 from deskhand.domain.forms import FormField
+from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar
 from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.continuing import awaits, listens, without_lead_in, words_of_theirs
@@ -316,9 +317,8 @@ class RequestWriter:
         return phrases.mentioned(text, {p: texts.words(f"platform_{p}") for p in computers}, texts)
 
     def apps_in(self, text: str) -> list[App]:
-        return phrases.named_in(
-            with_apps_respelt(text, self._config), names_of(self._config.access.apps)
-        )
+        plain = with_apps_respelt(TICKET_KEY.sub("", text), self._config)  # JIRA-7 names no app
+        return phrases.named_in(plain, names_of(self._config.access.apps))
 
     def intent(self, route: str, target: str, otherwise: Intent) -> Intent:
         return next((i for i in self._intents if (i.route, i.target) == (route, target)), otherwise)
