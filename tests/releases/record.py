@@ -32,6 +32,13 @@ def live_through_a_day(desk, page):
     admin.says("admin outage declare VPN: The London gateway is down")
     hr.says("My VPN won't connect.")
     hr.says("I can't access Confluence")
+    admin.says("admin pin How much is the home office allowance? => It is 450 euros a year.")
+    admin.presses("1. Home office allowance")
+    admin.says("admin stop send_email")
+    newhire = desk.person("newhire")
+    newhire.says("Do we have a policy on office llamas?")
+    newhire.asks_for("add me to the social mailing list, I am organising the quiz")
+    newhire.says("the printer on floor 3 keeps jamming")
     desk.person("locked").asks_for("I forgot my password.")
     attachments.keep(desk.stack.wired.table, hr.email, address_of(hr.email), "1", "a.png", b"-")
 

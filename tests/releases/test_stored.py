@@ -18,9 +18,25 @@ from deskhand.features.tickets import follow_up, records
 from deskhand.operations.setup import load
 from deskhand.router.queue import Tagged
 from deskhand.runtime import aws, remote
-from deskhand.store import attachments, cases, corrections, outages, threads, timers, trace, waits
+from deskhand.store import (
+    admin_log,
+    attachments,
+    cases,
+    corrections,
+    gaps,
+    ledger,
+    matters,
+    outages,
+    pins,
+    stops,
+    syncs,
+    threads,
+    timers,
+    trace,
+    waits,
+)
 from deskhand.store.migrations import from_format_1, upgrade_item
-from deskhand.store.table import DAY, Key
+from deskhand.store.table import DAY, Key, Record
 from deskhand.tools import effects, loop
 from deskhand.tools.tool import Invocation
 from tests.releases.moves import moved
@@ -28,39 +44,55 @@ from tests.releases.record import PAGE, TABLES
 
 RELEASES = sorted(Path(__file__).parent.glob("*.jsonl"))
 KINDS = {
+    "asked": Record,
     "attachments": attachments.StoredFile,
     "audit": effects.Audit,
+    "audit#admin": admin_log.AdminAct,
     "case": cases.Case,
+    "case_ended": ledger._CaseEnded,
     "corrections": corrections.Correction,
+    "days": Record,
     "effect": effects.Effect,
     "events": trace.Trace,
+    "gap_topics": gaps.GapTopics,
+    "gaps": gaps.Gap,
+    "last_sync": syncs.LastSync,
+    "matters": matters.StoredMatter,
     "outage": outages.Subscriber,
     "outages": outages.Outage,
     "person attempts": Attempts,
     "person filed": records.Filed,
     "person grant": grants.Grant,
     "person running": cases.Running,
+    "pins": pins.Pin,
     "plan": loop.StoredPlan,
     "reason": reasons.AcceptedReason,
     "reports": outages.Minute,
+    "requests": Record,
+    "stops": stops.Stop,
     "thread": threads.Thread,
     "ticket": follow_up.Reported,
     "timers": timers.Timer,
     "told": corrections.CitedTo,
     "turn": threads.Turn,
     "wait": waits.Wait,
-    "web": transcript.TranscriptEntry,
+    "waiting": Record,
     "web end": transcript._End,
+    "web": transcript.TranscriptEntry,
 }
+
+
+def parts_of(release):
+    parts = defaultdict(list)
+    for line in release.read_text().splitlines():
+        [(part, content)] = json.loads(line).items()
+        parts[part].append(content)
+    return parts
 
 
 @pytest.fixture(params=RELEASES, ids=lambda file: file.stem)
 def stored(request):
-    parts = defaultdict(list)
-    for line in request.param.read_text().splitlines():
-        [(part, content)] = json.loads(line).items()
-        parts[part].append(content)
-    return parts
+    return parts_of(request.param)
 
 
 @pytest.fixture
@@ -98,7 +130,8 @@ def test_every_record_opens_whole(stored, desk):
     for item in (item for item in stored[TABLES[0]] if "data" in item):
         key, old = Key(item["pk"]["S"], item["sk"]["S"]), json.loads(item["data"]["S"])
         group, member = (part.partition("#")[0] for part in key)
-        record = desk.stack.wired.table.get(KINDS.get(f"{group} {member}") or KINDS[group], key)
+        kind = KINDS.get(key.partition) or KINDS.get(f"{group} {member}") or KINDS[group]
+        record = desk.stack.wired.table.get(kind, key)
         new = record.model_dump(mode="json")
         if group == "timers":
             work = remote.adapter(Invocation | effects.Begun | Chase | cases.Watch)
@@ -118,8 +151,10 @@ def test_a_field_that_is_dropped_would_be_noticed():
     assert lost_by(cases.Running, {"case": "1", "since": 2}) == [".since"]
 
 
-def test_a_moved_value_that_is_dropped_would_be_noticed(stored):
-    items = (item for item in stored[TABLES[0]] if item["pk"]["S"].startswith("thread#"))
+def test_a_moved_value_that_is_dropped_would_be_noticed():
+    items = (
+        item for item in parts_of(RELEASES[0])[TABLES[0]] if item["pk"]["S"].startswith("thread#")
+    )
     item = next(item for item in items if "Lucidchart" in item["data"]["S"])
     old, new = item["data"]["S"], from_format_1(item["pk"]["S"], item["data"]["S"])
     wait = json.loads(old)["open"][0]
@@ -136,6 +171,8 @@ def test_a_companys_folder_loads_unchanged(stored, tmp_path):
 
     (folder := tmp_path / "workflows").mkdir()  # with copies of its own of that release's workflows
     for name, workflow in stored["config"][0]["workflows"].items():
+        if name in ("service", "code_test"):  # the desk's own
+            continue
         (folder / f"{name}.asl.json").write_text(json.dumps(workflow.pop("asl")))
         texts = [f"{json.dumps(k)} = {json.dumps(v)}" for k, v in workflow.pop("texts").items()]
         fields = [f"{k} = {json.dumps(v)}" for k, v in workflow.items() if v is not None]
