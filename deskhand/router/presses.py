@@ -111,7 +111,7 @@ def _options(conversation: Conversation, matter: Matter) -> phrases.Options:
         also["confirm"] += ("consent_approve",)
     if "pick0" in choices and "pick1" not in choices:  # the one answer that was suggested
         also["pick0"] = ("yes",)
-    if "person" in choices and set(choices) <= {"person", "helped"}:
+    if "person" in choices and set(choices) <= {"person", "helped", "perhaps", "about"}:
         also["person"] = ("yes",)
     if "confirm" in choices or isinstance(matter.awaits, AwaitsField):
         also["drop"] += ("no",)

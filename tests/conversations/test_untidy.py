@@ -205,6 +205,21 @@ CASES = {
         ["the goods lift keeps stopping between floors", "please just send it"],
         {"tickets": [{"holds": ["goods lift"]}]},
     ),
+    "a password that was given away is told to the security queue": (
+        [
+            "I clicked a link in a fake invoice mail, it was phishing",
+            "I gave it my password as well",
+        ],
+        {"tickets": [{"queue": "security", "holds": ["my password"]}], "cites": ["faq.md"]},
+    ),
+    "a condition does not drop a complaint": (
+        [
+            "my supervisor keeps mocking my accent in front of everyone",
+            "don't let her know",
+            {"press": ["confirm", "send_to_hr"]},
+        ],
+        {"tickets": [{"queue": "hr", "holds": ["accent", "her know"]}], "private": ["accent"]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

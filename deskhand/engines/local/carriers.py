@@ -29,7 +29,13 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     """A request that is about a matter: for a person or a ticket, or to cancel it."""
     intent, latest, stance = said.intent, view.latest, said.stance
     calls_off = stance.kind == "decline" or said.route == "cancel"
-    if calls_off and view.describing and grammar.still_wants(said.text):
+    # "Don't tell him" sets a condition on a complaint, and must not end it.
+    condition = latest and latest.confidential and _refuses_something_else(view, said.text)
+    if (
+        (calls_off or said.reading.intent.route == "cancel")
+        and view.describing
+        and (condition or grammar.still_wants(said.text))
+    ):
         return None
     plausible = said.reading.score >= _MAY_CANCEL or stance.kind == "decline"
     if said.reading.intent.route == "cancel" and plausible and _is_bare(view, said.text):
@@ -54,7 +60,8 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     if intent.route == "security":
         if latest and latest.confidential and stance.depends:
             return None
-        if view.describing and said.reading.score < STANDS_ALONE:
+        own = grammar.tells_of_oneself(said.text) or grammar.holds_question(said.text)
+        if view.describing and not (own and said.reading.score >= STANDS_ALONE):
             return None  # an error's wording is often alarming
         report = next((m for m in view.matters if m.route == "security" and in_mind(m)), None)
         return replace(placed, matter=None if stance.moves_on else report)
@@ -181,6 +188,11 @@ def _takes_up_the_offer(view: InView, words: str) -> bool:
         return False
     agrees = grammar.without_opening(words) != words or grammar.points_back(words)
     return agrees or bool(view.continuations.closest(words, view.matters[:1]))
+
+
+def _refuses_something_else(view: InView, text: str) -> bool:
+    sending = {"send": [*view.texts.words("file"), *view.texts.words("confirm")]}
+    return grammar.refuses_something_named(text) and not phrases.named_in(text, sending)
 
 
 def _declines_in_passing(view: InView, said: Utterance) -> bool:

@@ -50,10 +50,12 @@ def place(
 def _with_its_topic(view: InView, placed: Placed) -> Placed:
     """Whoever reads "can I have a new one?" needs to know what came before it."""
     latest, route = view.latest, placed.intent.route
+    stance = view.continuations.stance(placed.words)
+    if latest and latest.route == route == "knowledge" and stance.leans and not placed.matter:
+        return replace(placed, matter=latest)
     read = route in (*TO_TICKET, "workflow") or grammar.asks_to_have(placed.words)
     if placed.matter or not read or not latest or latest.ticket or not first_words(latest):
         return placed
-    stance = view.continuations.stance(placed.words)
     still = stance.kind == "not_fixed" or (latest.route, route) == ("outage_status", "fault")
     leans = stance.leans or still or grammar.lacks_object(placed.words)
     return replace(placed, follows=latest) if leans and not stance.moves_on else placed
@@ -135,6 +137,7 @@ def _read(view: InView, said: Utterance) -> Placed | None:
     readings = (
         replying.answer,
         replying.agreement,
+        replying.acceptance,
         replying.more_of_a_report,
         replying.correction,
         _other_platform,

@@ -27,7 +27,7 @@ _NAME_WORDS = 4
 _CORRECTION_WORDS = 14
 _DENIAL_WITHIN = 3  # words
 _SHOWN = (("field", ""), ("details", "preview"), ("details", "read_back"))
-_NOT_OF_A_REPORT = ("smalltalk", "cancel", "human", "workflow")
+_NOT_OF_A_REPORT = ("smalltalk", "cancel", "human")
 
 
 def fills_a_form(view: InView, whole: Reading) -> bool:
@@ -73,9 +73,22 @@ def agreement(view: InView, said: Utterance) -> Placed | None:
     if not asked or not (asked.kind == "consent" or (asked.kind, asked.about) in _SHOWN):
         return None
     words = [word for key in ("yes", "confirm", "file") for word in view.texts.words(key)]
-    yes = not set(phrases.words_of(said.text)[:1]).isdisjoint(view.texts.words("yes"))
+    yes = _opens_with_yes(view, said.text)
     agrees = not said.reading.acts and phrases.agrees(said.text, {"confirm": words}, view.texts)
     return Placed(REPLY, said.text, view.latest) if agrees or (yes and not said.asks) else None
+
+
+def acceptance(view: InView, said: Utterance) -> Placed | None:
+    """After the documents' answer, "yes, somebody in payroll" takes up the offer of a person."""
+    if not view.latest or view.latest.route != "knowledge" or said.asks or said.reading.acts:
+        return None
+    person = next((i for i, _ in said.reading.ranked[:3] if i.route == "human"), None)
+    yes = _opens_with_yes(view, said.text)
+    return Placed(person, said.text, view.latest) if person and yes else None
+
+
+def _opens_with_yes(view: InView, text: str) -> bool:
+    return not set(phrases.words_of(text)[:1]).isdisjoint(view.texts.words("yes"))
 
 
 def more_of_a_report(view: InView, said: Utterance) -> Placed | None:
@@ -86,7 +99,10 @@ def more_of_a_report(view: InView, said: Utterance) -> Placed | None:
     if said.stance.kind == "thanks" or said.route in _NOT_OF_A_REPORT:
         return None
     related = said.stance.depends or view.continuations.closest(said.text, view.matters[:1])
-    own = said.route in (*TO_TICKET, "action") and said.reading.score >= FIRM
+    own = said.route in (*TO_TICKET, "action", "workflow") and said.reading.score >= FIRM
+    own = (
+        own and said.reading.intent.target != "password_reset"
+    )  # its button comes with the receipt
     if said.intent and own and not related:
         return Placed(said.intent, said.text)
     return Placed(REPLY, said.text, view.latest)

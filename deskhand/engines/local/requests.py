@@ -67,7 +67,7 @@ class RequestWriter:
         subject = subject_in(self._past_pleasantries(words), carried=carried)
         subject = subject_in(placed.focus) or placed.focus or subject
         impact = self._impact(intent, words, matter)
-        if matter and (intent.route in TO_TICKET or (intent.route == "knowledge" and placed.query)):
+        if matter and intent.route in (*TO_TICKET, "knowledge"):
             subject = matter.subject or subject
         idle = intent.route in ("smalltalk", "cancel", "approvals")
         personal = intent.own_account or intent.route == "app_account"
@@ -140,7 +140,7 @@ class RequestWriter:
         route = matter.route if matter and intent.route == "reply" else intent.route
         words = ". ".join([*words_of_theirs(matter), placed.words])
         if route == "knowledge" and not matter:
-            meant = self._services.near_miss(words)
+            meant = self._services.near_miss(words, asked=True)
         elif route in TO_TICKET and not intent.target and not (matter and matter.ticket):
             meant = runner_up(self._menu, self._services, words, wish=route == "request")
         else:

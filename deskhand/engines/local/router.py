@@ -98,7 +98,9 @@ class SimilarityRouter:
     def _offered_if_doubtful(self, part: Placed, parts: list[Placed], text: str) -> Placed:
         """In "I'm locked out and the run closes at four", the rest is why it matters."""
         first = parts[0]
-        trouble = first.intent.route in ("workflow", "app_account") and not first.matter
+        trouble = (
+            first.intent.route in ("workflow", "app_account", "knowledge") and not first.matter
+        )
         if (
             part is first
             or part.matter

@@ -60,9 +60,10 @@ class ServiceFinder:
     def nearest(self, text: str, count: int) -> list[str]:
         return [candidate.intent.target for candidate in self._candidates(text, count)]
 
-    def near_miss(self, text: str) -> Intent | None:
+    def near_miss(self, text: str, *, asked: bool = False) -> Intent | None:
         """The service that an ordinary request may be for after all."""
-        close = (c for c in self._candidates(text, _CANDIDATES) if c.score >= _WORTH_A_BUTTON)
+        least = _LEAST if asked else _WORTH_A_BUTTON  # a question is seldom a request
+        close = (c for c in self._candidates(text, _CANDIDATES) if c.score >= least)
         return next((candidate.intent for candidate in close), None)
 
     def claim(self, reading: Reading) -> Reading:
