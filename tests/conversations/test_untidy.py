@@ -220,6 +220,14 @@ CASES = {
         ],
         {"tickets": [{"queue": "hr", "holds": ["accent", "her know"]}], "private": ["accent"]},
     ),
+    "a wish beside a request for an app is not taken for its reason": (
+        [
+            "could I have a spare key for the stationery cupboard, and also I need Lucidchart",
+            {"press": ["later", "file", "confirm"], "under": 1},
+            {"press": ["file", "confirm"]},
+        ],
+        {"tickets": [{"holds": ["spare key"], "lacks": ["Lucidchart"]}]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

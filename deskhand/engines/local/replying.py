@@ -214,18 +214,20 @@ def reply(view: InView, said: Utterance, matter: OpenMatter, choice: str = "") -
     elif matter.awaits and matter.awaits.about == "preview" and not said.stance.clear:
         kind = ""  # "yeah fine" is no verdict there
     choice = choice or kind
-    if choice in ("yes", "fixed") and asks_if_fixed(view, matter) and _is_hedged(view, said.text):
+    if choice in ("yes", "fixed") and asks_if_fixed(view, matter) and reservation(view, said.text):
         choice = ""  # it would end the matter, and the rest of their words with it
     on_its_own = awaits(matter) == "field" or not matter.subject
     query = "" if on_its_own else f"{matter.subject}. {said.text}"
     return Placed(REPLY, said.text, matter, choice if choice in choices else "", query)
 
 
-def _is_hedged(view: InView, text: str) -> bool:
-    """As in "it starts now, but the sound has gone"."""
-    later = grammar.clauses(text)[1:]
-    stances = (view.continuations.stance(c.text) for c in later if "but" in c.joint.casefold())
-    return any(stance.kind not in ("fixed", "thanks") for stance in stances)
+def reservation(view: InView, text: str) -> str:
+    """What follows "but" in "it starts now, but the sound has gone"."""
+    later = (c.text for c in grammar.clauses(text)[1:] if "but" in c.joint.casefold())
+    kept = (
+        each for each in later if view.continuations.stance(each).kind not in ("fixed", "thanks")
+    )
+    return next(kept, "")
 
 
 def asks_if_fixed(view: InView, matter: OpenMatter) -> bool:

@@ -19,10 +19,10 @@ from deskhand.domain.decisions import (
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar
 from deskhand.engines.local.classifier import Embed
-from deskhand.engines.local.continuing import Continuations, awaits, is_for_people, words_of_theirs
+from deskhand.engines.local.continuing import Continuations, awaits, words_of_theirs
 from deskhand.engines.local.fields import subject_in
-from deskhand.engines.local.in_view import FIRM, REPLY, STANDS_ALONE, InView, Placed
-from deskhand.engines.local.leftovers import with_leftovers
+from deskhand.engines.local.in_view import STANDS_ALONE, InView, Placed
+from deskhand.engines.local.leftovers import with_background, with_doubts_offered, with_leftovers
 from deskhand.engines.local.menu import Menu, Reading, has_effect, is_general
 from deskhand.engines.local.names import with_familiar_names
 from deskhand.engines.local.open_matters import place
@@ -63,8 +63,8 @@ class SimilarityRouter:
         if not unsure:
             placed = with_leftovers(self._menu, self._services, self._intents, placed)
         if not unsure and len(placed) > 1 and self._screen.privacy(text) == "open":
-            placed = [self._offered_if_doubtful(each, placed, text) for each in placed]
-            placed = _with_background(placed, text)
+            placed = with_doubts_offered(self._menu, self._writer.impact, placed, text)
+            placed = with_background(placed, text)
         privacies = [self._privacy(each) for each in placed]
         if "confidential" in privacies[:1] and unsure:
             placed, unsure = placed[:1], False
@@ -95,25 +95,6 @@ class SimilarityRouter:
             placed, unsure = place(view, whole, placed, unsure=unsure)
         return whole, placed, unsure
 
-    def _offered_if_doubtful(self, part: Placed, parts: list[Placed], text: str) -> Placed:
-        """In "I'm locked out and the run closes at four", the rest is why it matters."""
-        first = parts[0]
-        trouble = (
-            first.intent.route in ("workflow", "app_account", "knowledge") and not first.matter
-        )
-        if (
-            part is first
-            or part.matter
-            or part.left_over
-            or not (trouble and is_general(part.intent))
-        ):
-            return part
-        marked = any(clause.is_addition for clause in grammar.clauses(text))
-        its_own = self._menu.read(part.words)[0].score >= FIRM
-        if marked or (its_own and not self._writer.impact.read(part.words)):
-            return part
-        return replace(part, focus=part.words, left_over=True)
-
     def _beyond_courtesy(self, text: str, placed: list[Placed]) -> str:
         """Small talk is not served, so it must not hide a wish: "thanks! I need a mouse too"."""
         if any(each.intent.route != "smalltalk" for each in placed):
@@ -129,12 +110,7 @@ class SimilarityRouter:
         privacy, matter = self._screen.privacy(placed.words), placed.matter
         # More about a theft or a scam is full of "he" and "me", and must not be held up.
         expected = matter and (matter.route == "security" or self._answers_a_service(placed))
-        if (
-            privacy == "unclear"
-            and matter
-            and matter.route in TO_TICKET
-            and awaits(matter) == "details"
-        ):
+        if privacy == "unclear" and matter and awaits(matter) == "details":
             # A few words out of context can look like anything, and they will see the draft.
             together = " ".join([*words_of_theirs(matter), placed.words])
             expected = bool(words_of_theirs(matter)) and self._screen.privacy(together) == "open"
@@ -229,27 +205,6 @@ class SimilarityRouter:
     @cached_property
     def _continuations(self) -> Continuations:
         return Continuations(self._intents, self._menu, self._embed)
-
-
-def _with_background(placed: list[Placed], text: str) -> list[Placed]:
-    """The one request that people will read takes along the parts that would reach nobody."""
-
-    def reaches_nobody(part: Placed) -> bool:
-        verdict = part.intent is REPLY and not (part.matter and is_for_people(part.matter))
-        return (
-            part.left_over
-            or verdict
-            or (part.intent.route == "knowledge" and not grammar.holds_question(part.words))
-        )
-
-    read = [part for part in placed if not reaches_nobody(part)]
-    if len(read) != 1 or not (
-        read[0].intent.route in (*TO_TICKET, "workflow", "security")
-        or (read[0].intent.route == "knowledge" and grammar.asks_to_have(read[0].words))
-    ):
-        return placed
-    whole = replace(read[0], words=text, focus=read[0].words, query=read[0].query or read[0].words)
-    return [whole if part is read[0] else part for part in placed]
 
 
 def _without_asides(parts: list[Part], text: str) -> list[Part]:

@@ -68,8 +68,7 @@ def add_to_ticket(
 
 
 def reset_offer(conversation: Conversation) -> Offer | None:
-    """After a security report, until they take it. An unlock would leave the known password."""
+    """After a security report, until they take it."""
     begun = any(matter.target == RESET.target for matter in conversation.matters.current)
-    reset = RESET.model_copy(update={"args": {"forgotten": "yes"}})
     offered = conversation.desk.intent_of(RESET) and not begun
-    return conversation.offer_of(reset, "reset") if offered else None
+    return conversation.offer_of(RESET, "reset") if offered else None

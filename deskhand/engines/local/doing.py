@@ -1,0 +1,103 @@
+"""Reads a message as something for the desk to do, which may lean on the matter in hand."""
+
+import re
+
+from deskhand.engines.local import grammar
+from deskhand.engines.local.continuing import (
+    VERDICTS,
+    awaits,
+    first_words,
+    listens,
+)
+from deskhand.engines.local.in_view import (
+    FIRM,
+    STANDS_ALONE,
+    InView,
+    Placed,
+    Utterance,
+    choices_in,
+)
+from deskhand.engines.local.menu import REPORTS_TROUBLE, is_carrier
+
+
+def one_more(view: InView, said: Utterance) -> Placed | None:
+    """After asking for one app, "and Docker too, for the tests" asks for another."""
+    intent = view.latest and view.intents.get(view.latest.target)
+    other_work = said.route == "fault" or (said.reading.acts and said.reading.intent is not intent)
+    if not intent or said.asks or other_work or len(grammar.sentences(said.text)) > 1:
+        return None
+    another = any(c.is_addition and choices_in(c.text, intent) for c in grammar.clauses(said.text))
+    return Placed(intent, said.text) if another else None
+
+
+def do_it(view: InView, said: Utterance) -> Placed | None:
+    """In "can you restore it?" and "please arrange one", the object is the matter in hand."""
+    latest = view.latest
+    if not latest or latest.ticket or latest.confidential or awaits(latest) not in ("", "details"):
+        return None
+    vague = said.stance.leans or (latest.route == "knowledge" and not said.reading.acts)
+    order = (
+        said.demands
+        and vague
+        and not said.stance.moves_on
+        and not (said.stance.kind or awaits(latest))
+    )
+    if said.stance.kind != "do_it" and not order:
+        return None
+    earlier, access = first_words(latest), view.intents.get("request_access")
+    apps = choices_in(earlier, access) if access else []
+    whole = (
+        re.sub(r"\b(?:it|that|one)\b", f"my {apps[0]} access", said.text)
+        if apps
+        else grammar.joined(earlier, said.text)
+    )
+    for reading in (view.read(whole), said.reading):
+        if reading.acts and not is_carrier(reading.intent):
+            return Placed(reading.intent, said.text, latest, query=whole)
+    wanted = said.stance.kind or said.route == "approvals"
+    wish = view.intents.get("request") if latest.route == "knowledge" else None
+    return Placed(wish, said.text, latest, query=whole) if wish and wanted else None
+
+
+def action(view: InView, said: Utterance) -> Placed | None:
+    """Something that the desk can do itself. A matter that is listening needs more of it."""
+    latest, intent, stance = view.latest, said.reading.intent, said.stance
+    if not said.reading.acts or is_carrier(intent) or stance.leans:
+        return None
+    same = view.continuations.same_as(said.text, view.ticketed)
+    if same and same.target == intent.target and not stance.kind:
+        return Placed(intent, said.text)  # asked again, it knows what became of the first time
+    if not (latest and (awaits(latest) or not latest.target) and listens(latest)):
+        return None if stance.kind in VERDICTS or same else Placed(intent, said.text)
+    asks_itself = latest.awaits and latest.awaits.target == intent.target
+    needed = FIRM if said.demands and not stance.kind else STANDS_ALONE
+    firm = said.reading.score >= needed and (said.demands or not stance.kind)
+    if asks_itself or not firm or (view.describing and not (said.demands or latest.subject)):
+        return None
+    # It takes a draft's place only if it is that same wish, or carries its words on.
+    instead = (
+        intent.route == "workflow" or latest.route != "fault" or intent.target in REPORTS_TROUBLE
+    )
+    unfiled = [latest] if awaits(latest) == "details" and instead and not stance.moves_on else []
+    answers = latest.awaits and latest.awaits.about == "question" and not said.demands
+    draft = latest if unfiled and answers else view.continuations.closest(said.text, unfiled)
+    whole = grammar.joined(first_words(draft), said.text) if draft else ""
+    return Placed(intent, said.text, draft, query=whole)
+
+
+def same_app(view: InView, said: Utterance) -> Placed | None:
+    """After a word about one app, "it says I have no access" is about that app."""
+    latest, access = view.latest, view.intents.get("request_access")
+    if not (latest and access) or latest.ticket or awaits(latest) or said.stance.moves_on:
+        return None
+    apps = choices_in(first_words(latest), access)
+    if len(apps) != 1 or choices_in(said.text, access) or said.asks or latest.route == "knowledge":
+        return None
+    whole = f"{said.text.rstrip('.!')} ({apps[0]})"
+    meant = view.read(whole)
+    restores = meant.intent.target == "enable_tool_access" != latest.target and meant.acts
+    password = latest.target == "app_account" and said.reading.intent.target == "password_reset"
+    if not (restores or password):
+        return None
+    intent = meant.intent if restores else said.reading.intent
+    return Placed(intent, said.text, query=whole, follows=latest)
