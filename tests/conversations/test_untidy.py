@@ -228,6 +228,14 @@ CASES = {
         ],
         {"tickets": [{"holds": ["spare key"], "lacks": ["Lucidchart"]}]},
     ),
+    "an answer that reads like a fault of its own stays with its question": (
+        [
+            "the intranet lists the wrong opening hours",
+            "should read 8 to 6, the contact page shows 9 to 5",
+            FILE,
+        ],
+        {"tickets": [{"holds": ["intranet", "8 to 6"]}]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

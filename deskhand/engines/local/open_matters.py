@@ -86,7 +86,8 @@ def _place(
     view: InView, whole: Reading, parts: list[Placed], *, unsure: bool
 ) -> tuple[list[Placed], bool]:
     said = view.said(whole, None if unsure else parts[0].intent)
-    if beside := doing.one_more(view, said) or replying.objection(view, said):
+    plain = (replying.to_the_form_named, doing.one_more, replying.objection)
+    if beside := next(filter(None, (reading(view, said) for reading in plain)), None):
         return [beside], False
     if replying.fills_a_form(view, whole):
         return [Placed(REPLY, whole.text, view.latest)], False
@@ -128,6 +129,7 @@ def _read(view: InView, said: Utterance) -> Placed | None:
         replying.answer,
         replying.agreement,
         replying.acceptance,
+        replying.description,
         replying.more_of_a_report,
         replying.correction,
         asking.other_platform,

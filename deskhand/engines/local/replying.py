@@ -10,6 +10,7 @@ from deskhand.engines.local.continuing import (
     awaits,
     first_words,
 )
+from deskhand.engines.local.fields import subject_in
 from deskhand.engines.local.in_view import (
     FIRM,
     REPLY,
@@ -65,6 +66,37 @@ def answer(view: InView, said: Utterance) -> Placed | None:
         if reading.plain and reading.choice and not (word_alone and asks_if_fixed(view, matter)):
             return reply(view, said, matter, reading.choice)
     return None
+
+
+def to_the_form_named(view: InView, said: Utterance) -> Placed | None:
+    """With two forms open, "Figma only until May" is for the one about Figma."""
+    if not view.describing or said.asks or said.route == "cancel":
+        return None
+    for matter in (each for each in view.matters[1:] if awaits(each) == "field"):
+        intent = view.intents.get(matter.awaits.target) if matter.awaits else None
+        named = set(choices_in(said.text, intent)) if intent else set()
+        own = intent and view.latest and choices_in(first_words(view.latest), intent)
+        if intent and named & set(choices_in(first_words(matter), intent)) - set(own or ()):
+            return Placed(REPLY, said.text, matter)
+    return None
+
+
+def description(view: InView, said: Utterance) -> Placed | None:
+    """What follows a question about a draft is its answer, however much it reads like a report
+    of its own, unless it plainly asks something or changes the subject."""
+    asked = view.latest.awaits if view.latest else None
+    if not view.latest or not asked or (asked.kind, asked.about) != ("details", "question"):
+        return None
+    asks = "?" in said.text or grammar.is_open_question(said.text)
+    chance = (
+        said.route == "human"
+        and not said.reading.intent.target
+        and subject_in(said.text, carried=True)
+    )
+    vague = said.route in TO_TICKET or chance
+    if asks or not vague or said.stance.moves_on or said.stance.kind not in ("", "detail"):
+        return None
+    return reply(view, said, view.latest)
 
 
 def agreement(view: InView, said: Utterance) -> Placed | None:
@@ -192,7 +224,8 @@ def clarification(view: InView, said: Utterance, *, alone: bool) -> Placed | Non
     stuck = latest and latest.route == "knowledge" and said.stance.leans and not said.asks
     if not latest or not (asked or (stuck and said.route in ("", "fault"))):
         return None
-    if alone or said.stance.moves_on or not view.menu.fault:
+    own = alone and not (asked and said.route in TO_TICKET)
+    if own or said.stance.moves_on or not view.menu.fault:
         return None
     together = view.read(grammar.joined(first_words(latest), said.text))
     clear = together.acts or together.intent.route in TO_TICKET
@@ -211,7 +244,9 @@ def reply(view: InView, said: Utterance, matter: OpenMatter, choice: str = "") -
         choice = verdict or phrases.read_reply(said.text, _options(view, matter), view.texts).choice
     elif awaits(matter) == "step":
         choice = "next" if kind in ("fixed", "thanks") else kind
-    elif matter.awaits and matter.awaits.about == "preview" and not said.stance.clear:
+    elif (
+        matter.awaits and matter.awaits.about in ("preview", "read_back") and not said.stance.clear
+    ):
         kind = ""  # "yeah fine" is no verdict there
     choice = choice or kind
     if choice in ("yes", "fixed") and asks_if_fixed(view, matter) and reservation(view, said.text):

@@ -182,6 +182,9 @@ class SimilarityRouter:
         options = _alternatives(whole)
         if not whole.doubted and whole.score < _WORTH_CANCELLING:
             options = [each for each in options if each.route != "cancel"] or options
+        told = grammar.is_statement(whole.text) and not any(o.route in TO_TICKET for o in options)
+        if told and self._menu.fault and len(options) > 1 and not whole.doubted:
+            options = [*options[: MAX_REQUESTS - 1], self._menu.fault]
         if options[0].target == "create_ticket" and not whole.doubted:
             options = options[:1]  # they are shown the ticket, which is question enough
         if not self._writer.apps_in(
