@@ -174,7 +174,7 @@ def _for_a_person(view: InView, part: Placed) -> Placed:
         asked = view.latest if _takes_up_the_offer(view, part.words) else None
         return replace(part, matter=private or (asked if subject_in(part.words) else view.latest))
     subject = subject_in(part.words, carried=True)
-    if not subject or view.describing or _takes_up_the_offer(view, part.words):
+    if not subject or _takes_up_the_offer(view, part.words):
         return replace(part, matter=view.latest or private)
     return replace(part, matter=view.continuations.same_as(subject, view.matters))
 

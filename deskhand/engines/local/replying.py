@@ -93,7 +93,8 @@ def description(view: InView, said: Utterance) -> Placed | None:
         and not said.reading.intent.target
         and subject_in(said.text, carried=True)
     )
-    vague = said.route in TO_TICKET or chance
+    unread = said.route in ("knowledge", "out_of_scope") and said.reading.score < FIRM
+    vague = said.route in TO_TICKET or chance or unread
     if asks or not vague or said.stance.moves_on or said.stance.kind not in ("", "detail"):
         return None
     return reply(view, said, view.latest)
