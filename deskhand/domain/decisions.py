@@ -131,7 +131,9 @@ class Request(Frozen):
     privacy: Privacy = "open"
     perhaps: "Request | None" = None  # what it may be instead, to offer on a button
     perhaps_about: str = ""  # an open matter that it may be more about, to offer on a button
-    follows: str = ""  # it is new, but leans on this matter for what it is about
+    follows: str = (
+        ""  # a matter that a new one leans on for its topic, or a draft that joins a ticket
+    )
     left_over: bool = False  # it may be only a remark on another request, so it is just offered
     for_other: bool = False  # it is for somebody else
     other: str = ""  # their name or address, if it was given

@@ -1,11 +1,12 @@
-"""Two things are asked before a request is served: who may see it, and whom it is for."""
+"""Checked before a request is served: who may see it, whom it is for, and a locked account."""
 
-from deskhand.domain.decisions import Request
+from deskhand.domain.decisions import TO_TICKET, Request
 from deskhand.domain.matters import Matter
 from deskhand.domain.outgoing import Advance, Offer, Serve, saying
+from deskhand.features.recovery.requests import RESET
 from deskhand.features.services import routing as services
 from deskhand.features.tickets import intake
-from deskhand.router import placing
+from deskhand.router import placing, workflows
 from deskhand.router.conversation import Conversation, Replies
 
 
@@ -16,6 +17,24 @@ def doubt_about(conversation: Conversation, matter: Matter, request: Request) ->
     if matter.personal and _would_show_others(conversation, matter, request):
         return _ask_who_sees(conversation, request)
     return []
+
+
+def locked_out(conversation: Conversation, matter: Matter, request: Request) -> Replies:
+    """Trouble signing in, from somebody whose company account the directory says is shut."""
+    status, texts = conversation.person.status, conversation.texts
+    if status not in ("locked", "password_expired") or not conversation.desk.intent_of(RESET):
+        return []
+    finding = texts(f"intake.found_{status}")
+    perhaps = request.perhaps and request.perhaps.target == RESET.target
+    drafting = request.route in TO_TICKET or matter.route in TO_TICKET
+    signing_in = request.route == "app_account" or (perhaps and drafting)
+    settled = finding in matter.shown or matter.ticket or matter.personal or request.for_other
+    if not signing_in or settled or workflows.names_another_account(conversation, matter):
+        return []
+    matter.shown.append(finding)
+    guess = RESET.model_copy(update={"text": request.text, "sure": False})
+    told = saying(texts(f"intake.is_{status}"))
+    return [told, *workflows.start(conversation, matter, guess, pressed=False)]
 
 
 def _would_show_others(conversation: Conversation, matter: Matter, request: Request) -> bool:

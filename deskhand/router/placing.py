@@ -8,6 +8,7 @@ from deskhand.domain.matters import Matter
 from deskhand.domain.outgoing import Offer
 from deskhand.features.tickets.intake import CREATE_TICKET
 from deskhand.router.conversation import Conversation, Replies
+from deskhand.store import attachments
 from deskhand.text.plain import headline
 
 ASKED_WHICH = AwaitsChoice(stage="which")
@@ -49,9 +50,13 @@ def place(conversation: Conversation, request: Request) -> tuple[Matter, Request
             matter.privacy = "confidential"
         if request.route == "reply" and request.privacy == "open":  # its matter is full
             request = request.model_copy(update={"route": "request", "matter": ""})
-    before = None if parent else request.follows and matters.find(request.follows)
+    before = matters.find(request.follows) if request.follows else None
     if before and before.words and not before.personal:
-        matter.hear(before.words[0])
+        if not parent:
+            matter.hear(before.words[0])
+        elif matter.ticket and not before.ticket:  # a draft that was only more about it
+            merge(conversation, before, matter)
+            matter.hear("\n".join(before.words))
     join(conversation, matter, request)
     return matter, request
 
@@ -71,6 +76,13 @@ def join(conversation: Conversation, matter: Matter, request: Request) -> None:
         matter.subject = request.subject
     if request.route not in ("reply", "cancel") and not matter.wait:
         matter.stop_waiting()
+
+
+def merge(conversation: Conversation, source: Matter, into: Matter) -> None:
+    """Ends `source`, and moves its files. The caller moves its words."""
+    source.outcome = "merged"
+    source.stop_waiting()
+    attachments.assign(conversation.services.table, conversation.address, into.id, source.id)
 
 
 def offer_for(conversation: Conversation, request: Request, name: str) -> Offer:

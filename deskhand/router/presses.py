@@ -8,7 +8,6 @@ from deskhand.domain.outgoing import Call, InputForm, Offer, Resume, Serve, sayi
 from deskhand.features.tickets import intake
 from deskhand.router import delivery, open_waits, placing, serving, unfinished
 from deskhand.router.conversation import Conversation, Replies
-from deskhand.store import attachments
 from deskhand.store.threads import Turn, turn_key
 from deskhand.text import phrases
 
@@ -232,9 +231,7 @@ def _matter_for(conversation: Conversation, matter: Matter, offer: Offer) -> Mat
     chosen = conversation.matters.find(request.matter)
     if not chosen or chosen is matter:
         return matter
-    matter.outcome = "merged"
-    matter.stop_waiting()
-    attachments.assign(conversation.services.table, conversation.address, chosen.id, matter.id)
+    placing.merge(conversation, matter, chosen)
     words = "\n".join(matter.words)
     placing.join(conversation, chosen, request.model_copy(update={"words": words}))
     return chosen

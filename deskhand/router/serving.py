@@ -93,6 +93,8 @@ def _put_off(conversation: Conversation, request: Request) -> Outgoing:
     texts, offer = conversation.texts, conversation.offer_of(request, "later")
     if not request.left_over:
         return saying(texts("router.put_off"), offer)
+    if request.target or request.route not in ("fault", "request"):
+        return saying(texts("router.left_over_doable", words=request.subject), offer)
     offer = offer.model_copy(update={"label": texts("choice.ask_help_desk")})
     return saying(texts("router.left_over", words=request.subject), offer)
 
@@ -162,6 +164,8 @@ def _serve(
         request = services.for_colleague(conversation, request) or request
     if doubt := checking.doubt_about(conversation, matter, request):
         return doubt
+    if not pressed and (locked := checking.locked_out(conversation, matter, request)):
+        return locked
     request = services.taken_by_service(conversation, matter, request) or request
     match request.route:
         case "reply":
@@ -242,6 +246,9 @@ def _ask_which(conversation: Conversation, options: list[Request]) -> Replies:
         return _of(matter, open_waits.list_approvals(conversation, matter))  # likeliest a verdict
     if told := reports.explain(conversation, matter, options[0]):
         return _of(matter, told)
+    for option in options:
+        if locked := checking.locked_out(conversation, matter, option):
+            return _of(matter, locked)
     doable = [request for request in options if request.route not in WITHOUT_EFFECT]
     if not doable:
         return carry_out(conversation, matter, [Serve(request=options[0])], "local")

@@ -44,7 +44,8 @@ def start(
     if not (workflow := _startable(conversation, request)):
         return [saying(texts("tool.stopped"), conversation.person_offer)]
     harmless = workflow.diagnoses and conversation.desk.sandboxed
-    clear = request.sure and not _may_be_another_account(conversation, matter, workflow)
+    another = workflow.name == RESET.target and names_another_account(conversation, matter)
+    clear = request.sure and not another
     if not (pressed or harmless or clear):
         return _read_back(conversation, matter, request, workflow)
     case, joined = services.cases.start(
@@ -94,9 +95,9 @@ def _startable(conversation: Conversation, request: Request) -> Workflow | None:
     return None if stopped else conversation.desk.workflows.get(request.target)
 
 
-def _may_be_another_account(conversation: Conversation, matter: Matter, workflow: Workflow) -> bool:
+def names_another_account(conversation: Conversation, matter: Matter) -> bool:
     apps = [app for app in conversation.services.config.access.apps if app.own_sign_in]
-    return workflow.name == RESET.target and bool(named_in("\n".join(matter.words), names_of(apps)))
+    return bool(named_in("\n".join(matter.words), names_of(apps)))
 
 
 def _already_said(conversation: Conversation, request: Request) -> dict[str, str]:

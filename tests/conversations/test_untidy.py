@@ -236,6 +236,51 @@ CASES = {
         ],
         {"tickets": [{"holds": ["intranet", "8 to 6"]}]},
     ),
+    "cancelling a ticket tells its agents why": (
+        [
+            "the franking machine shows a red light",
+            FILE,
+            "you can close it, somebody had left the ink drawer open",
+            {"press": "approve"},
+        ],
+        {"tickets": [{"holds": ["franking", "ink drawer"], "state": "cancelled"}]},
+    ),
+    "a fault that comes straight back reopens its ticket": (
+        [
+            "the door reader at goods-in rejects every badge",
+            FILE,
+            {"resolve": "door reader"},
+            "it has just done it to two more people",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["door reader", "two more people"], "state": "open"}]},
+    ),
+    "a chase and its reason are no second ticket": (
+        [
+            "the payroll export fails",
+            FILE,
+            "any update? auditors are in at three",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["payroll export", "auditors"]}]},
+    ),
+    "a locked account is seen, and recovered without a ticket": (
+        [{"as": "locked@abc.example"}, "nothing lets me sign in today", {"press": "confirm"}],
+        {"codes": 1},
+    ),
+    "a new starter's manager can be the writer": (
+        [
+            {"as": "manager@abc.example"},
+            "please onboard Ines Calloway, she starts on {date+20}",
+            "Ines Calloway",
+            "buyer",
+            "I'm her manager",
+            "a standard laptop",
+            {"press": "confirm"},
+            {"press": "as_asked"},
+        ],
+        {"approvals": 1},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

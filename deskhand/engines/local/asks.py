@@ -99,6 +99,9 @@ def _request_in(
     text, intent = clause.text, reading.intent
     if grammar.is_condition(text) or intent.route == "smalltalk" or not reading.english:
         return None
+    reason = grammar.tells_a_purpose(text) and not (clause.is_coordinated or reading.acts)
+    if follows_request and reason:
+        return None
     needed = _GENERAL_SCORE if is_general(intent) else CLAUSE_SCORE
     confident = reading.sure and reading.score >= needed
     if confident and is_carrier(intent):

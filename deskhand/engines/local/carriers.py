@@ -13,9 +13,11 @@ from deskhand.engines.local.continuing import (
     first_words,
     in_mind,
     listens,
+    words_of_theirs,
 )
 from deskhand.engines.local.fields import subject_in
-from deskhand.engines.local.in_view import REPLY, STANDS_ALONE, InView, Placed, Utterance
+from deskhand.engines.local.in_view import FIRM, REPLY, STANDS_ALONE, InView, Placed, Utterance
+from deskhand.engines.local.menu import is_general
 from deskhand.text import phrases
 
 _BARE_WORDS = 2  # of substance, as in "never mind" or "forget it"
@@ -64,7 +66,8 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
         if view.describing and not (own and said.reading.score >= STANDS_ALONE):
             return None  # an error's wording is often alarming
         report = next((m for m in view.matters if m.route == "security" and in_mind(m)), None)
-        return replace(placed, matter=None if stance.moves_on else report)
+        same = report and view.continuations.closest(said.text, [report], TOUCHES_ON)
+        return replace(placed, matter=report if same or not stance.moves_on else None)
     if intent.route == "cancel":
         return _cancellation(view, placed, stance)
     if intent.target == "update_ticket" and stance.kind in ("detail", *VERDICTS):
@@ -115,6 +118,18 @@ def urgency(view: InView, said: Utterance) -> Placed | None:
     return _about_a_ticket(view, Placed(intent, said.text), said.stance)
 
 
+def chasing(view: InView, said: Utterance, parts: list[Placed]) -> Placed | None:
+    """In "any news? I present at four", the rest is why they ask, and no new request."""
+    asking = [part for part in parts if part.intent.target in _ON_A_TICKET]
+    rest = [part for part in parts if part not in asking]
+    intent = view.intents.get("escalate_ticket")
+    if not (intent and asking and rest and view.ticketed) or said.stance.moves_on:
+        return None
+    if not all(is_general(p.intent) and view.read(p.words).score < FIRM for p in rest):
+        return None
+    return _about_a_ticket(view, Placed(intent, said.text), said.stance)
+
+
 def closing(view: InView, said: Utterance) -> Placed | None:
     """As in "the cable was loose. It works, so you can close it". They confirm that."""
     latest, cancel = view.latest, view.intents.get("cancel")
@@ -157,14 +172,31 @@ def _only_tells(view: InView, said: Utterance) -> bool:
 
 def _about_a_ticket(view: InView, part: Placed, stance: Stance) -> Placed:
     latest, looks = view.latest, part.intent.target == "get_ticket"
+    drafting = latest and awaits(latest) == "details" and not looks
     if key := TICKET_KEY.search(part.words):
         named = (matter for matter in view.ticketed if matter.ticket == key[0].upper())
-        return replace(part, matter=next(named, None))
-    if latest and awaits(latest) == "details" and not looks:
+        return _instead_of_a_draft(view, replace(part, matter=next(named, None)))
+    if latest and drafting:
+        meant = view.continuations.closest(part.words, [*view.ticketed, latest], TOUCHES_ON)
+        if meant in view.ticketed:
+            return _instead_of_a_draft(view, replace(part, matter=meant))
         return Placed(REPLY, part.words, latest)  # it has no ticket yet
     several = view.ticketed if len(view.ticketed) > 1 else []
     meant = latest if latest in view.ticketed and (stance.depends or not looks) else None
     return replace(part, matter=view.continuations.closest(part.words, several) or meant)
+
+
+def _instead_of_a_draft(view: InView, part: Placed) -> Placed:
+    """A draft that was only ever more about this ticket goes onto it."""
+    draft, ticketed = view.latest, part.matter
+    if not (draft and ticketed and awaits(draft) == "details") or draft.confidential:
+        return part
+    told = words_of_theirs(draft)
+    own = view.read(first_words(draft)).score >= STANDS_ALONE
+    same = not own or view.continuations.closest(" ".join(told), [ticketed])
+    if not (told and same) or part.intent.target == "get_ticket":
+        return part
+    return replace(part, follows=draft, query="\n".join([*told, part.words]))
 
 
 def _for_a_person(view: InView, part: Placed) -> Placed:

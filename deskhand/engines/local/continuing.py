@@ -193,7 +193,8 @@ def _only_needs_a_yes(matter: OpenMatter) -> bool:
 
 def _takes(matter: OpenMatter, stance: Stance, *, latest: bool) -> bool:
     """What is over can turn out not to have helped, but it takes no details."""
-    if matter.ticket and stance.kind == "not_fixed":
+    just_closed = latest and matter.minutes_ago <= _JUST_FILED and stance.leans
+    if matter.ticket and (stance.kind == "not_fixed" or just_closed):
         return True
     if matter.confidential or (not matter.ended and (matter.ticket or awaits(matter))):
         return in_mind(matter)

@@ -4,6 +4,7 @@ import re
 
 from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import (
+    TOUCHES_ON,
     VERDICTS,
     awaits,
     first_words,
@@ -57,6 +58,19 @@ def do_it(view: InView, said: Utterance) -> Placed | None:
     wanted = said.stance.kind or said.route == "approvals"
     wish = view.intents.get("request") if latest.route == "knowledge" else None
     return Placed(wish, said.text, latest, query=whole) if wish and wanted else None
+
+
+def order(view: InView, said: Utterance) -> Placed | None:
+    """A plain order for something else that the desk can do is no answer to the matter in hand."""
+    latest, reading, intent = view.latest, said.reading, said.reading.intent
+    doable = (reading.acts and not is_carrier(intent)) or intent.route == "app_account"
+    plain = len(grammar.clauses(said.text)) == 1 and said.demands and not said.stance.leans
+    if not (latest and doable and plain and reading.score >= STANDS_ALONE):
+        return None
+    same = (intent.target or intent.route) in (latest.target, latest.route)
+    corrects = awaits(latest) == "field" and intent.fields and choices_in(said.text, intent)
+    related = view.continuations.closest(said.text, [latest], TOUCHES_ON)
+    return None if same or corrects or related else Placed(intent, said.text)
 
 
 def action(view: InView, said: Utterance) -> Placed | None:

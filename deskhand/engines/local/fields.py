@@ -89,10 +89,15 @@ class FieldReader:
                 )
                 return str(days.get(field.name, ""))
             case "number" | "colleague" if not asked:
-                alone = [each.kind for each in fields].count(field.kind) == 1
+                # A name may as well be for an earlier line, such as a new starter's own.
+                before = [each.kind for each in fields[: fields.index(field)]]
+                rivals = field.kind == "colleague" and "line" in before
+                alone = [each.kind for each in fields].count(field.kind) == 1 and not rivals
                 found = self.name_in(text) if field.kind == "colleague" else _number_in(text)
                 return found if alone else ""
             case "colleague":
+                if any(grammar.is_the_speaker(clause.text) for clause in grammar.clauses(text)):
+                    return self.texts.words("oneself")[0]
                 return (len(text.split()) > 2 and self.name_in(text)) or text
             case "number":
                 return _number_in(text) or text
@@ -168,7 +173,7 @@ def _number_in(text: str) -> str:
     rest = without_days(text)
     found = re.findall(r"(?<![\w.,/:-])\d[\d,]*(?:\.\d+)?(?![\w/:-])(?! ?[km]\b)", rest)
     found += [str(n) for n, word in enumerate(COUNTING.split(), 1) if n > 1 and word in words(rest)]
-    found += ["0.5"] * ("half" in words(rest))
+    found += ["0.5"] * bool(re.search(r"\bhalf\b(?! (?!(?:an? )?day)\w)", rest, re.I))
     return found[0].rstrip(",") if len(found) == 1 else ""
 
 

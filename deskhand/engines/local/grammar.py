@@ -34,7 +34,7 @@ _BOUNDARY = re.compile(
     re.IGNORECASE,
 )
 _OPENING = re.compile(rf"(?:(?:{_FILLER}) )*")
-_POLITE = r"(?:can|could|would|will) (?:you|u|someone)|please|pls"
+_POLITE = r"(?:can|cant|could|couldnt|would|will) (?:you|u|someone)|please|pls|plz"
 _QUESTION = re.compile(
     rf"(?!{_POLITE}|(?:{_AUXILIARY}) not\b)"
     rf"(?:{_WH}|{_AUXILIARY}|(?:has|have) (?:{_SUBJECT}|my|the))\b"
@@ -45,7 +45,10 @@ _DEMAND = re.compile(
     rf"\w+ (?:me\b|(?:it|{_DETERMINER})\b(?!(?: \w+)? (?:{_AUXILIARY}|{_NEGATED})\b))"
 )
 # "… and will not refresh" and "…, which is odd" only look like questions.
-_GOES_ON = re.compile(rf"(?:which|who|when)\b|(?:{_AUXILIARY}) (?!(?:{_SUBJECT}|{_DETERMINER})\b)")
+_GOES_ON = re.compile(
+    rf"(?:which|who|when(?! (?:{_AUXILIARY})\b))\b"
+    rf"|(?:{_AUXILIARY}) (?!(?:{_SUBJECT}|{_DETERMINER})\b)"
+)
 _CONDITION = re.compile(rf"(?:if|unless|in case|suppose|once|when (?:{_SUBJECT}|{_DETERMINER}))\b")
 _SUPPOSITION = re.compile(rf"\b(?:if|in case) (?:{_SUBJECT}|{_DETERMINER}|someone)\b")
 _VERB_SIGN = re.compile(rf"\b(?:{_SUBJECT}|{_AUXILIARY}|{_NEGATED}|has|have)\b")
@@ -183,6 +186,13 @@ def is_wish(text: str) -> bool:
     return bool(re.match(wish, _plain(text))) and not is_refusal(text)
 
 
+def tells_a_purpose(text: str) -> bool:
+    """What they have to do themselves: "need to post the invoices"."""
+    return bool(
+        re.match(rf"(?:(?:{_SPEAKER}) )?(?:need|have) to (?!(?:be|get|have)\b)", _plain(text))
+    )
+
+
 def with_its_joint(part: str, text: str) -> str:
     """Otherwise the part before it would end in "and also"."""
     joint = re.search(rf"(?:\b(?:oh|and|but|also|plus)\b,? )+{re.escape(part)}", text, re.I)
@@ -209,9 +219,8 @@ def still_wants(text: str) -> bool:
 
 def asks_to_have(text: str) -> bool:
     """A wish in the form of a question: "can I get a spare?"."""
-    return bool(
-        re.match(r"(?:can|could|may) (?:i|we) (?:\w+ )?(?:get|have|borrow|order)\b", _plain(text))
-    )
+    verb = rf"(?:get(?! (?:{_PREPOSITION})\b)|have|borrow|order)"
+    return bool(re.match(rf"(?:can|could|may) (?:i|we) (?:\w+ )?{verb}\b", _plain(text)))
 
 
 def opens_with_no(text: str) -> bool:
@@ -232,6 +241,15 @@ def is_statement(text: str) -> bool:
 
 def is_about_the_speaker(text: str) -> bool:
     return bool(re.match(rf"(?:{_SPEAKER})\b", _plain(text)))
+
+
+def is_the_speaker(text: str) -> bool:
+    """The answer to "who?" is whoever gives it: "I'm her manager", "that would be me"."""
+    return bool(
+        re.search(
+            r"^(?:im|i am)(?: (?:his|her|their|the)\b|$)|\b(?:be|thats|its) me$", _plain(text)
+        )
+    )
 
 
 def tells_of_oneself(text: str) -> bool:

@@ -5,7 +5,7 @@ A list of readings is tried in order, from the plainest. Whatever none of them t
 
 from dataclasses import replace
 
-from deskhand.domain.decisions import TO_TICKET, OpenMatter
+from deskhand.domain.decisions import MAX_REQUESTS, TO_TICKET, OpenMatter
 from deskhand.engines.local import asking, carriers, doing, grammar, replying
 from deskhand.engines.local.continuing import (
     VERDICTS,
@@ -18,6 +18,7 @@ from deskhand.engines.local.continuing import (
 from deskhand.engines.local.in_view import (
     FIRM,
     REPLY,
+    STANDS_ALONE,
     InView,
     Placed,
     Utterance,
@@ -86,7 +87,7 @@ def _place(
     view: InView, whole: Reading, parts: list[Placed], *, unsure: bool
 ) -> tuple[list[Placed], bool]:
     said = view.said(whole, None if unsure else parts[0].intent)
-    plain = (replying.to_the_form_named, doing.one_more, replying.objection)
+    plain = (replying.to_the_form_named, doing.one_more, doing.order, replying.objection)
     if beside := next(filter(None, (reading(view, said) for reading in plain)), None):
         return [beside], False
     if replying.fills_a_form(view, whole):
@@ -99,6 +100,8 @@ def _place(
         return parts, False
     answering = view.describing or (view.latest and awaits(view.latest) == "agent")
     apart = not (said.stance.depends or answering or (said.asks and view.after_report))
+    if not unsure and (chasing := carriers.chasing(view, said, parts)):
+        return [chasing], False
     if len(parts) > 1 and not unsure and apart:
         pieces = (view.said(view.read(p.words), p.intent) for p in parts)
         return [carriers.carrier(view, s) or p for s, p in zip(pieces, parts, strict=True)], False
@@ -115,9 +118,10 @@ def _place(
         return [Placed(thanks, said.text)], False
     if unsure:  # whichever they pick, a person or a report is still about the matter in hand
         options = (carriers.carrier(view, replace(said, intent=p.intent)) or p for p in parts)
-        return [
-            new if new.intent is p.intent else p for new, p in zip(options, parts, strict=True)
-        ], True
+        kept = [new if new.intent is p.intent else p for new, p in zip(options, parts, strict=True)]
+        in_hand = [m for m in view.matters[:1] if is_for_people(m) and listens(m)]
+        added = [Placed(REPLY, said.text, matter) for matter in in_hand]
+        return [*kept[: MAX_REQUESTS - len(added)], *added], True
     if refined := asking.refinement(view, said):
         return [refined], False
     known = said.route in TO_TICKET and view.continuations.same_as(said.text, view.ticketed)
@@ -161,7 +165,9 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         start = text.index(clause.text, start)
         asks = clause.text.endswith("?") or grammar.is_wish(clause.text)
         substance = len(grammar.content_words(text[start:])) + asks
-        if not number or substance < 2:
+        asked_later = any(_asks_for(each.text) for each in clauses[number + 1 :])
+        background = asked_later and not (_asks_for(clause.text) or clause.is_addition)
+        if not number or substance < 2 or background:
             continue
         cut = start - len(clause.joint)
         more = view.alone(text[cut:].lstrip(" ,.;!?-\n"))
@@ -180,6 +186,10 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         if answers or instead or wishes or adds or (first.stance.depends and more.stance.moves_on):
             return first, more
     return None
+
+
+def _asks_for(text: str) -> bool:
+    return grammar.asks_to_have(text) or grammar.is_wish(text)
 
 
 def _is_another_request(view: InView, said: Utterance) -> bool:
@@ -206,7 +216,8 @@ def _courtesy(view: InView, said: Utterance) -> Placed | None:
         return None
     if said.stance.kind == "thanks" and not said.asks and (thanks := view.intents.get("thanks")):
         return Placed(thanks, said.text)
-    chat = said.reading.intent.route == "smalltalk" and not said.stance.kind
+    plain = said.reading.score >= STANDS_ALONE and not said.stance.clear
+    chat = said.reading.intent.route == "smalltalk" and (plain or not said.stance.kind)
     follows = (said.asks and said.stance.leans) or (
         view.latest and view.latest.route == "knowledge"
     )

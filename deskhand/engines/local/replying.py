@@ -20,7 +20,7 @@ from deskhand.engines.local.in_view import (
     Utterance,
     choices_in,
 )
-from deskhand.engines.local.menu import Reading
+from deskhand.engines.local.menu import Reading, is_general
 from deskhand.engines.local.periods import days_in, period_in
 from deskhand.text import phrases
 
@@ -126,7 +126,8 @@ def _opens_with_yes(view: InView, text: str) -> bool:
 
 def more_of_a_report(view: InView, said: Utterance) -> Placed | None:
     """They were promised that anything more goes to the security queue."""
-    tells = not (said.asks or said.demands or said.stance.moves_on)
+    elsewhere = said.stance.moves_on and said.intent and said.reading.score >= FIRM
+    tells = not (said.asks or said.demands or elsewhere)
     if not view.after_report or not tells:
         return None
     if said.stance.kind == "thanks" or said.route in _NOT_OF_A_REPORT:
@@ -159,8 +160,9 @@ def correction(view: InView, said: Utterance) -> Placed | None:
         )
         other = view.intents.get(intent.instead) if intent and contradicts else None
         other = None if said.reading.acts and said.intent is intent else other
-        # More detail about a wish makes it read as a request in general, which is no correction.
-        vaguer = together.intent.route == "request" and not (together.intent.target or contradicts)
+        # More detail makes anything read as a fault or a request, which is no correction.
+        faint = together.intent.route == "request" or view.read(text).score < FIRM
+        vaguer = is_general(together.intent) and faint and not contradicts
         if meant := together.intent if together.intent.route in TO_TICKET and not vaguer else other:
             return Placed(meant, text, latest, query=together.text)
     timed = intent and any(field.kind == "period" for field in intent.fields or ())

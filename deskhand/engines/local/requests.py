@@ -163,7 +163,8 @@ class RequestWriter:
     def _otherwise(self, intent: Intent, words: str, message: Unrouted) -> Route | None:
         """Whoever tells of something, and asks nothing, wants it seen to."""
         tells = len(words.split()) >= _WORDS_OF_A_REPORT and not grammar.is_phrase(words)
-        if intent.route in ("knowledge", "out_of_scope") and grammar.asks_to_have(words):
+        wishes = any(grammar.asks_to_have(clause.text) for clause in grammar.clauses(words))
+        if intent.route in ("knowledge", "out_of_scope") and wishes:
             return "request"
         report = intent.route == "knowledge" and tells
         # In the middle of a conversation, little is really off topic.

@@ -22,13 +22,18 @@ from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.continuing import Continuations, awaits, words_of_theirs
 from deskhand.engines.local.fields import subject_in
 from deskhand.engines.local.in_view import STANDS_ALONE, InView, Placed
-from deskhand.engines.local.leftovers import with_background, with_doubts_offered, with_leftovers
+from deskhand.engines.local.leftovers import (
+    with_asides_offered,
+    with_background,
+    with_doubts_offered,
+)
 from deskhand.engines.local.menu import Menu, Reading, has_effect, is_general
 from deskhand.engines.local.names import with_familiar_names
 from deskhand.engines.local.open_matters import place
 from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket, is_for_apps
 from deskhand.engines.local.screen import Screen
 from deskhand.engines.local.search_first import with_search_first, work_behind
+from deskhand.engines.local.second_look import SecondLook
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.engines.local.splitting import Part, take_apart
 
@@ -46,6 +51,7 @@ class SimilarityRouter:
         self._menu = Menu(intents, embed, partial(with_familiar_names, config=config))
         self._services = ServiceFinder(intents, self._menu, embed)
         self._writer = RequestWriter(config, intents, embed, self._menu, self._services)
+        self._second_look = SecondLook(self._menu, self._services, intents)
         self._screen = screen
 
     def load(self) -> None:
@@ -60,9 +66,12 @@ class SimilarityRouter:
         whole, placed, unsure = self._placed(text, message)
         if rest := self._beyond_courtesy(text, placed):
             whole, placed, unsure = self._placed(rest, message)
+        privacy = self._screen.privacy(text)
+        if not unsure and privacy != "confidential":
+            placed = [each for part in placed for each in self._second_look.requests_in(part)]
         if not unsure:
-            placed = with_leftovers(self._menu, self._services, self._intents, placed)
-        if not unsure and len(placed) > 1 and self._screen.privacy(text) == "open":
+            placed = with_asides_offered(self._intents, placed)
+        if not unsure and len(placed) > 1 and privacy == "open":
             placed = with_doubts_offered(self._menu, self._writer.impact, placed, text)
             placed = with_background(placed, text)
         privacies = [self._privacy(each) for each in placed]

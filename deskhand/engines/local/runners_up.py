@@ -7,6 +7,7 @@ from deskhand.engines.local.services import ServiceFinder
 
 _WORTH_A_BUTTON = 0.27
 _WORTH_REPORTING = 0.2  # a report that waits in an ordinary queue costs more than a needless button
+_HEAD_START = 0.07
 _SENTENCES = 6
 
 
@@ -20,9 +21,9 @@ def runner_up(menu: Menu, services: ServiceFinder, words: str, *, wish: bool) ->
         for intent, _ in reading.ranked
         if has_effect(intent) and (intent.route == "security" or not is_carrier(intent))
     ]
-    for score, intent in scored:
-        if intent.route == "security" and score >= _WORTH_REPORTING:
-            return intent
     score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+    for support, intent in scored:
+        if intent.route == "security" and support >= max(_WORTH_REPORTING, score - _HEAD_START):
+            return intent
     service = services.near_miss(words) if wish else None
     return service or (best if score >= _WORTH_A_BUTTON else None)

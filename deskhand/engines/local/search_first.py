@@ -5,7 +5,7 @@
 
 from deskhand.domain.decisions import HR, Intent, Request
 from deskhand.engines.local import grammar
-from deskhand.engines.local.in_view import Placed
+from deskhand.engines.local.in_view import STANDS_ALONE, Placed
 from deskhand.engines.local.menu import Menu, Reading, is_general
 
 _LEAD_OVER_SEARCH = 0.05
@@ -16,7 +16,10 @@ def work_behind(reading: Reading) -> Intent | None:
     """The fault or request that a statement which seems off topic may be instead."""
     if reading.intent.route != "out_of_scope" or grammar.holds_question(reading.text):
         return None
-    close = (intent for intent, score in reading.ranked if reading.score - score < _LEAD_OVER_WORK)
+    doubtful = reading.score < STANDS_ALONE and grammar.is_statement(reading.text)
+    close = (
+        i for i, score in reading.ranked if doubtful or reading.score - score < _LEAD_OVER_WORK
+    )
     return next(filter(is_general, close), None)
 
 

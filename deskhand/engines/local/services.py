@@ -70,9 +70,17 @@ class ServiceFinder:
         """The same reading, or the one in which a service comes first."""
         intent, text = reading.intent, reading.text
         for_people = is_carrier(intent) and intent.route != "cancel" and reading.sure
-        if not self._index or not reading.english or for_people or grammar.is_hypothetical(text):
+        if not self._index or not reading.english or grammar.is_hypothetical(text):
+            return reading
+        # A report is told. An order that names a service's own choice is for that service.
+        ordered = intent.route == "security" and all(
+            grammar.is_demand(clause.text) for clause in grammar.clauses(text)
+        )
+        if for_people and not ordered:
             return reading
         best = self._candidates(text, _CANDIDATES)[0]
+        if for_people and not best.named:
+            return reading
         examples = best.intent.examples
         asks = grammar.is_open_question(text) and not grammar.is_demand(text)
         documented = intent.route == "knowledge" and reading.score >= _PLAINLY_DOCUMENTED

@@ -11,15 +11,17 @@ from deskhand.domain.forms import FormField, FormLine
 from deskhand.domain.outgoing import Advance, Offer
 from deskhand.domain.receipts import Receipt
 from deskhand.domain.tickets import Ticket
-from deskhand.features.tickets import follow_up, own, progress, urgency
+from deskhand.features.tickets import follow_up, own, progress, screening, urgency
 from deskhand.features.tickets.filing import link_to, with_files
 from deskhand.ports.connectors import Tickets
 from deskhand.store.outbox import send
 from deskhand.store.table import DAY
 from deskhand.store.waits import Wait, wait_key
+from deskhand.text.phrases import gist
 from deskhand.tools.tool import Args, Change, Context, amend, tool
 
 _LISTED = 10
+_WORDS_OF_A_REASON = 5
 _DECIDED_LATELY = 14 * DAY
 _COMMENT = FormField(name="comment", kind="text", about="What to tell the agent, as they wrote it")
 _REASON = FormField(name="reason", kind="text", about="Why it is urgent, if they have said")
@@ -162,7 +164,11 @@ def cancel_ticket(args: Which, context: Context) -> Receipt | Change:
         # A thief must not be able to call off the alarm about themselves.
         return context.receipt("refused", "ticket.security_stays", ticket=ticket.key)
 
+    note = _parting_words(context, ticket)
+
     def apply() -> Receipt:
+        if note:
+            system.comment(ticket.key, context.person, note)
         # The receipt tells them, so the webhook that this sets off must not.
         follow_up.mark(context.services, ticket, "withdrawn", told=True)
         try:
@@ -175,13 +181,22 @@ def cancel_ticket(args: Which, context: Context) -> Receipt | Change:
     return Change(
         texts("ticket.cancel_proposal", ticket=ticket.key),
         apply,
-        repeatable=True,
+        repeatable=not note,
         needs_consent=True,
-        preview=progress.shown_summary(ticket, texts),
+        preview=f"{progress.shown_summary(ticket, texts)}\n{note}".strip(),
         button=texts("choice.cancel_ticket", ticket=ticket.key),
         chosen={"key": ticket.key},
         facts={"ticket": ticket.key},
     )
+
+
+def _parting_words(context: Context, ticket: Ticket) -> str:
+    """Why they cancel it, such as what fixed it, if its agents may read that."""
+    asker = context.invocation.asker
+    if len(gist(asker.text, context.texts)) < _WORDS_OF_A_REASON:
+        return ""
+    public = asker.privacy == "open" and screening.privacy_of(asker.text) == "open"
+    return asker.text if public or ticket.queue == HR else ""
 
 
 def _raise(context: Context, system: Tickets, ticket: Ticket) -> str:

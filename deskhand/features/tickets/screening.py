@@ -35,7 +35,7 @@ def doubt(context: Context, queue: str, *texts: str) -> Receipt | None:
         Offer(id="as_asked", label=label("choice.send_to_help_desk"), action=as_asked, lapses=True),
         context.drop_offer(),
     )
-    awaits = AwaitsDetails(stage="preview")
+    awaits = AwaitsDetails(stage="read_back")
     return Receipt(outcome="waiting", text=label("intake.who_sees"), offers=offers, awaits=awaits)
 
 
