@@ -1,6 +1,6 @@
 """Buttons, pressed or plainly typed. No model sees them."""
 
-from deskhand.domain.awaited import AwaitsChoice, AwaitsField, AwaitsWorkflow
+from deskhand.domain.awaited import AwaitsChoice, AwaitsDetails, AwaitsField, AwaitsWorkflow
 from deskhand.domain.decisions import Request
 from deskhand.domain.inbound import Said
 from deskhand.domain.matters import Matter, Post
@@ -58,9 +58,16 @@ def typed(conversation: Conversation, said: Said) -> Replies | None:
 def draft_agreed_to(conversation: Conversation, text: str, at: float) -> Matter | None:
     """The ticket in hand, if they plainly say to file it before or after saying more. People read
     those other words, so nothing hangs on the desk having understood them."""
+    texts = conversation.texts
     for matter in conversation.matters.current[:1]:
-        shown = matter.awaits == intake.AT_PREVIEW and matter.asked_at <= at
-        if shown and phrases.agrees(text, _options(conversation, matter), conversation.texts):
+        if not isinstance(matter.awaits, AwaitsDetails) or matter.asked_at > at:
+            continue
+        options, shown = _options(conversation, matter), matter.awaits == intake.AT_PREVIEW
+        if shown and phrases.agrees(text, options, texts):
+            return matter
+        # At a question, a yes is its answer. There, and beside a question, it takes "file it".
+        offered = (shown or "file" in options) and not matter.personal
+        if offered and phrases.has_sentence(text, texts.words("file"), texts):
             return matter
     return None
 
@@ -88,6 +95,8 @@ def _choice_in(conversation: Conversation, matter: Matter, text: str) -> str:
     asked = next((said.text for said in reversed(matter.history) if said.role == "desk"), "")
     if phrases.echoes(text, reading.choice, asked, matter.choices, texts):
         return reading.choice
+    if "confirm" in matter.choices and text.casefold().strip(" .!") in texts.words("please"):
+        return "confirm"
     named = phrases.names_one(text, matter.choices, texts)
     if _only_needs_a_choice(matter):
         return named
@@ -105,7 +114,7 @@ def _options(conversation: Conversation, matter: Matter) -> phrases.Options:
     texts, choices = conversation.texts, matter.choices
     also: dict[str, tuple[str, ...]] = dict(_ALSO)
     if matter.awaits == intake.AT_PREVIEW:
-        also["confirm"] += ("file", "consent_approve")
+        also["confirm"] += ("file", "consent_approve", *["send_to_hr"] * matter.confidential)
     elif isinstance(matter.awaits, AwaitsField):
         also["confirm"] += ("consent_approve",)
     if "pick0" in choices and "pick1" not in choices:  # the one answer that was suggested

@@ -172,6 +172,9 @@ def _serve(
             asked = conversation.first_asking(matter) if unfinished.is_form(matter) else None
             said = _carry_on(conversation, matter, request, engine)
             return [o for each in said for o in unfinished.owning_up(conversation, asked, each)]
+        case "out_of_scope" if request.otherwise == "knowledge":
+            question = request.model_copy(update={"route": "knowledge", "otherwise": None})
+            return _serve(conversation, matter, question, engine)
         case "knowledge" | "out_of_scope" if _is_unsent(matter):
             found = answers.if_found(conversation, matter, request)
             lead = "" if found else conversation.texts("intake.unanswered")

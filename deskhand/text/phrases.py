@@ -58,7 +58,7 @@ def names_one(text: str, labels: Mapping[str, str], texts: Texts) -> str:
         for word in words_of(phrase)
     }
     said = {word for word in words_of(text) if word[0].isalnum() or word == "?"}
-    said -= {*texts.words("filler"), *agreeing}
+    said -= {*texts.words("filler"), *texts.words("joining"), *agreeing}
     fitting = [name for name, label in labels.items() if said and said <= set(words_of(label))]
     refuses = not said.isdisjoint([*texts.words("negation"), *texts.words("no")])
     return fitting[0] if len(fitting) == 1 and not refuses else ""
@@ -91,6 +91,14 @@ def agrees(text: str, options: Options, texts: Texts) -> bool:
     yes = opens and read_reply(first, agreeing, texts) == ReplyReading("confirm", plain=True)
     objects = {*texts.words("conjunction"), *texts.words("negation")} - {*texts.words("joining")}
     return yes and objects.isdisjoint(words_of(text))
+
+
+def has_sentence(text: str, phrases: Sequence[str], texts: Texts) -> bool:
+    """Whether a sentence of the message is plainly one of these phrases, and nothing doubts it."""
+    options = {"it": phrases}
+    readings = (read_reply(each, options, texts) for each in re.split(r"(?<=[.?!])\s|\n", text))
+    doubts = _DOUBT in _mark(words_of(text), options, texts)
+    return not doubts and ReplyReading("it", plain=True) in readings
 
 
 def is_question(text: str, texts: Texts) -> bool:

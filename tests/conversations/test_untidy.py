@@ -281,6 +281,26 @@ CASES = {
         ],
         {"approvals": 1},
     ),
+    "an answer that ends with an order to file it is filed": (
+        ["the label printer jams on every second label", "since monday. just file it"],
+        {"tickets": [{"holds": ["label printer", "since monday"]}]},
+    ),
+    "a doubtful order to file it files nothing": (
+        ["the label printer jams on every second label", "file it. Or wait, maybe it's the roll"],
+        {},
+    ),
+    "a dropped draft comes back when they still want it": (
+        ["my monitor flickers", "nah forget it", "no I do need someone to look at it", FILE],
+        {"tickets": [{"holds": ["monitor flickers"]}]},
+    ),
+    "please is a yes to a read-back": (
+        ["I need figma for the new onboarding designs", "please"],
+        {"approvals": 1},
+    ),
+    "naming HR sends a personal matter there": (
+        ["my team lead keeps making remarks about my religion", "hr only"],
+        {"tickets": [{"queue": "hr", "holds": ["religion"]}], "private": ["religion"]},
+    ),
     "being unable to work makes the draft urgent": (
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},

@@ -42,7 +42,9 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     plausible = said.reading.score >= _MAY_CANCEL or stance.kind == "decline"
     if said.reading.intent.route == "cancel" and plausible and _is_bare(view, said.text):
         intent = said.reading.intent
-    declines = stance.kind == "decline" or _declines_in_passing(view, said)
+    # Dropping needs no press, so it takes more than a guess if they go on to say something.
+    plainly = stance.clear or len(grammar.clauses(said.text)) < 3
+    declines = (stance.kind == "decline" and plainly) or _declines_in_passing(view, said)
     if declines and latest and awaits(latest) not in ("", "agent") and "cancel" in view.intents:
         return Placed(view.intents["cancel"], said.text, latest)
     moot = (
@@ -85,6 +87,8 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     if intent.route == "human" or intent.target == "create_ticket":
         detail = stance.kind == "detail" and intent.target == HR
         return None if detail else _for_a_person(view, placed)
+    if intent.route == "approvals" and latest and awaits(latest) == "approval":
+        return Placed(REPLY, said.text, latest)  # the one that they are waiting for
     looks_up = intent.route == "outage_status" or (intent.route == "approvals" and not said.demands)
     return placed if looks_up and not stance.kind else None
 
@@ -106,6 +110,18 @@ def with_its_draft(view: InView, placed: Placed, text: str) -> Placed:
         if awaits(draft) == "details"
         else replace(placed, follows=draft)
     )
+
+
+def revival(view: InView, said: Utterance) -> Placed | None:
+    """Straight after a draft was dropped, "no, I do need it" objects to that."""
+    latest = view.latest
+    if not latest or not latest.ended or latest.ticket or latest.route not in TO_TICKET:
+        return None
+    wants = any(grammar.is_wish(clause.text) for clause in grammar.clauses(said.text))
+    objects = grammar.still_wants(said.text) or (wants and grammar.opens_with_no(said.text))
+    same = grammar.points_back(said.text) or view.continuations.closest(said.text, [latest])
+    intent = view.intents.get(latest.route)
+    return Placed(intent, said.text, latest) if intent and objects and same else None
 
 
 def urgency(view: InView, said: Utterance) -> Placed | None:

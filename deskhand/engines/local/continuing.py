@@ -134,7 +134,7 @@ class Continuations:
             apart = stands_alone and not answers and cosines[first.id] < TOUCHES_ON
             return Continuation() if apart else Continuation((first,))
         if stands_alone:
-            likely = (near and listens(first)) or first in agents
+            likely = (near and (listens(first) or first.ended)) or first in agents
             return Continuation((first,), sure=False) if likely else Continuation()
         return Continuation((first,)) if listens(first) or near else Continuation()
 
@@ -193,7 +193,7 @@ def _only_needs_a_yes(matter: OpenMatter) -> bool:
 
 def _takes(matter: OpenMatter, stance: Stance, *, latest: bool) -> bool:
     """What is over can turn out not to have helped, but it takes no details."""
-    just_closed = latest and matter.minutes_ago <= _JUST_FILED and stance.leans
+    just_closed = latest and matter.minutes_ago <= _JUST_FILED and matter.ended
     if matter.ticket and (stance.kind == "not_fixed" or just_closed):
         return True
     if matter.confidential or (not matter.ended and (matter.ticket or awaits(matter))):

@@ -2,6 +2,7 @@
 
 import re
 
+from deskhand.domain.decisions import TO_TICKET
 from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import (
     TOUCHES_ON,
@@ -61,16 +62,25 @@ def do_it(view: InView, said: Utterance) -> Placed | None:
 
 
 def order(view: InView, said: Utterance) -> Placed | None:
-    """A plain order for something else that the desk can do is no answer to the matter in hand."""
-    latest, reading, intent = view.latest, said.reading, said.reading.intent
-    doable = (reading.acts and not is_carrier(intent)) or intent.route == "app_account"
-    plain = len(grammar.clauses(said.text)) == 1 and said.demands and not said.stance.leans
-    if not (latest and doable and plain and reading.score >= STANDS_ALONE):
+    """A plain order for something that the desk can do is no answer to the matter in hand. If it
+    is what a draft was about, it takes that draft's place."""
+    latest, clauses = view.latest, grammar.clauses(said.text)
+    if not latest or not clauses or not grammar.is_demand(clauses[-1].text):
         return None
+    last = view.alone(clauses[-1].text)
+    intent = last.reading.intent
+    doable = (last.reading.acts and not is_carrier(intent)) or intent.route == "app_account"
     same = (intent.target or intent.route) in (latest.target, latest.route)
-    corrects = awaits(latest) == "field" and intent.fields and choices_in(said.text, intent)
-    related = view.continuations.closest(said.text, [latest], TOUCHES_ON)
-    return None if same or corrects or related else Placed(intent, said.text)
+    if not doable or same or last.reading.score < STANDS_ALONE or last.stance.leans:
+        return None
+    if not view.continuations.closest(last.text, [latest], TOUCHES_ON):
+        corrects = awaits(latest) == "field" and choices_in(said.text, intent)
+        return None if corrects or len(clauses) > 1 else Placed(intent, said.text)
+    drafted = awaits(latest) == "details" and latest.route in TO_TICKET and not latest.confidential
+    if not drafted or clauses[-1].is_addition or said.stance.moves_on:
+        return None
+    whole = grammar.joined(first_words(latest), said.text)
+    return Placed(intent, said.text, latest, query=whole)
 
 
 def action(view: InView, said: Utterance) -> Placed | None:

@@ -112,7 +112,11 @@ class FieldReader:
         """Its reason may name a weekday too, but seldom a date."""
         parts = re.split(r"[,.!?;] | because | as ", text)
         dated = [part for part in parts if days_in(part, self.now)]
-        return min(dated, key=lambda part: not re.search(r"\d", part), default=text)
+        return max(
+            dated,
+            key=lambda part: (len(days_in(part, self.now)), bool(re.search(r"\d", part))),
+            default=text,
+        )
 
     def _choices(self, field: FormField, text: str) -> list[str]:
         if set(field.choices) == {"yes", "no"}:  # here "not restarted" is not "restarted"

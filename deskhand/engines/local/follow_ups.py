@@ -41,6 +41,8 @@ def _completed(menu: Menu, alone: Reading, history: Sequence[Exchange]) -> Readi
         return None
     if alone.intent.route == "security" and alone.sure:
         return None
+    if earlier.route == "outage_status":  # later words only ask how long it will last
+        earlier = next(entry for entry in history if entry.role == "employee")
     topic = " ".join(earlier.text.split()[:_MAX_TOPIC_WORDS])
     addition = grammar.continuation(alone.text)
     is_chat = alone.intent.route in ("smalltalk", "out_of_scope") and alone.score >= _CHAT_SCORE

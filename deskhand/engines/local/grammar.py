@@ -33,7 +33,7 @@ _BOUNDARY = re.compile(
     r"\s*(?:(?:oh|and|but|also|plus|then|so)\b,?\s+)*",
     re.IGNORECASE,
 )
-_OPENING = re.compile(rf"(?:(?:{_FILLER}) )*")
+_OPENING = re.compile(rf"(?:(?:{_FILLER}|(?:no )?i meant?) )*")
 _POLITE = r"(?:can|cant|could|couldnt|would|will) (?:you|u|someone)|please|pls|plz"
 _QUESTION = re.compile(
     rf"(?!{_POLITE}|(?:{_AUXILIARY}) not\b)"
@@ -203,9 +203,13 @@ def asks_just_for(text: str, names: Sequence[str]) -> bool:
     """True of "can I get Jira too?", and false of "I need Jira notifications turned off"."""
     named = "|".join(re.escape(" ".join(words(name))) for name in names)
     verb = r"(?:get|have|need|want|like|request|(?:give|grant)(?: \w+){1,2})"
-    end = r"(?: licen[cs]e| access)?(?: too| as well| please| pls)?(?:$| for\b)"
+    end = r"(?: licen[cs]e| access)?(?: too| as well| please| pls)?(?:$| (?:for|to)\b)"
     whole = rf"\b{verb} (?:an? |access to )?(?:{named}){end}"
-    asking = (c.text for c in clauses(text) if is_demand(c.text) or asks_to_have(c.text))
+    asking = (
+        c.text
+        for c in clauses(text)
+        if is_demand(c.text) or asks_to_have(c.text) or re.search(r"\bi need\b", _plain(c.text))
+    )
     return any(re.search(whole, _plain(clause)) for clause in asking)
 
 
@@ -225,6 +229,10 @@ def asks_to_have(text: str) -> bool:
 
 def opens_with_no(text: str) -> bool:
     return bool(re.match(rf"(?:no|nope|not (?:{_DETERMINER}))\b", " ".join(words(text))))
+
+
+def is_about_a_third_person(text: str) -> bool:
+    return bool(re.match(r"(?:he|she|they)(?:ll|s|d)?\b", _plain(text)))
 
 
 def is_for_third_person(text: str) -> bool:

@@ -36,7 +36,9 @@ def place(
     placed = [carriers.with_its_draft(view, each, whole.text) for each in placed]
     if unsure:
         return placed, True
-    placed = [_with_its_topic(view, each) for each in placed]
+    answered = view.describing and placed[0].intent is REPLY
+    beside = answered and not any(clause.is_addition for clause in grammar.clauses(whole.text))
+    placed = [_with_its_topic(view, each, beside_reply=beside) for each in placed]
     placed += _trouble_beside_a_verdict(view, placed)
     taken = [each.matter for each in placed]
     return [replace(each, perhaps_about=_runner_up(view, each, taken)) for each in placed], False
@@ -56,7 +58,7 @@ def _trouble_beside_a_verdict(view: InView, placed: list[Placed]) -> list[Placed
     return [Placed(fault, reply.words, focus=rest, left_over=True)] if rest and waits else []
 
 
-def _with_its_topic(view: InView, placed: Placed) -> Placed:
+def _with_its_topic(view: InView, placed: Placed, *, beside_reply: bool) -> Placed:
     """Whoever reads "can I have a new one?" needs to know what came before it."""
     latest, route = view.latest, placed.intent.route
     stance = view.continuations.stance(placed.words)
@@ -66,7 +68,10 @@ def _with_its_topic(view: InView, placed: Placed) -> Placed:
     if placed.matter or not read or not latest or latest.ticket or not first_words(latest):
         return placed
     still = stance.kind == "not_fixed" or (latest.route, route) == ("outage_status", "fault")
-    leans = stance.leans or still or grammar.lacks_object(placed.words)
+    # Beside an answer, or while an approval is awaited, a vague request is seldom unrelated.
+    waiting = awaits(latest) == "approval" and view.read(placed.words).score < FIRM
+    beside = beside_reply and route in ("request", "workflow")
+    leans = stance.leans or still or waiting or beside or grammar.lacks_object(placed.words)
     return replace(placed, follows=latest) if leans and not stance.moves_on else placed
 
 
@@ -87,7 +92,13 @@ def _place(
     view: InView, whole: Reading, parts: list[Placed], *, unsure: bool
 ) -> tuple[list[Placed], bool]:
     said = view.said(whole, None if unsure else parts[0].intent)
-    plain = (replying.to_the_form_named, doing.one_more, doing.order, replying.objection)
+    plain = (
+        replying.to_the_form_named,
+        doing.one_more,
+        doing.order,
+        carriers.revival,
+        replying.objection,
+    )
     if beside := next(filter(None, (reading(view, said) for reading in plain)), None):
         return [beside], False
     if replying.fills_a_form(view, whole):

@@ -44,6 +44,7 @@ _WORDS_OF_A_CORRECTION = 9
 _WORDS_OF_A_REPORT = 6
 _VAGUE, _PLAINLY_WORK = 0.3, 0.45
 _CLEARLY_NO_WORK = 0.45
+_MAY_BE_LOCKED = 0.2
 _FILES_A_TICKET = ("create_ticket", "create_incident")
 _KEPT_IF_PERSONAL = ("knowledge", "reply", "action", "workflow")  # the desk then offers HR as well
 _AN_ERROR = re.compile(r"\b(?:0x\w+|[A-Z]{1,5}[-_]?\d{2,}|error \S*\d)|[\"“'].{6,}[\"”']")
@@ -255,15 +256,17 @@ class RequestWriter:
         return intent
 
     def _is_lock_out(self, intent: Intent, words: str) -> bool:
-        if intent.route != "cancel" and intent.target not in (
-            "enable_tool_access",
-            "remove_access",
-        ):
+        of_access = intent.target in ("enable_tool_access", "remove_access")
+        if intent.route not in ("cancel", "fault") and not of_access:
             return intent.target == "password_reset"
-        return any(each.route == "app_account" for each, _ in self._menu.read(words)[0].ranked[:2])
+        return any(
+            each.route == "app_account" and (intent.route != "fault" or score >= _MAY_BE_LOCKED)
+            for each, score in self._menu.read(words)[0].ranked[: 2 + (intent.route == "fault")]
+        )
 
     def _is_for_other(self, words: str, message: Unrouted) -> bool:
-        return self.others.named_in(words, self._not_colleagues(message))
+        theirs = grammar.is_about_a_third_person(words) and not grammar.tells_of_oneself(words)
+        return theirs or self.others.named_in(words, self._not_colleagues(message))
 
     def _name_in(self, words: str, message: Unrouted) -> str:
         return self.others.name_in(words, self._not_colleagues(message))

@@ -151,7 +151,12 @@ class SimilarityRouter:
             for part, reading in zip(parts, readings, strict=True)
         ]
         # The rest of the message is then its reason, unless that asks for something else.
-        same = all(p.intent is claimed.intent or p.intent.route == "request" for p in parts)
+        same = all(
+            p.intent is claimed.intent
+            or p.intent.route == "request"
+            or grammar.is_about_a_third_person(p.text)
+            for p in parts
+        )
         once = sum(part.intent is claimed.intent for part in parts) < 2
         return (claimed, []) if claimed.intent.from_file and same and once else (whole, parts)
 

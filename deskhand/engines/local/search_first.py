@@ -33,6 +33,8 @@ def with_search_first(menu: Menu, placed: Placed, request: Request) -> Request:
         return request.model_copy(update=search | {"otherwise": "request"})
     if request.route == "out_of_scope" and (work := work_behind(menu.read(words)[0])):
         return request.model_copy(update={"otherwise": work.route})
+    if request.route == "out_of_scope" and asks and _may_be_documented(menu, words):
+        return request.model_copy(update={"otherwise": "knowledge"})
     # "I want to ..." may be asking how. An order is not, nor is something that a service may do.
     service = request.perhaps and all(i.target != request.perhaps.target for i in menu.owners)
     wish = (request.route, request.target) == ("request", "") and not service
@@ -42,3 +44,10 @@ def with_search_first(menu: Menu, placed: Placed, request: Request) -> Request:
         if reading.intent is guess and reading.score - documented < _LEAD_OVER_SEARCH:
             return request.model_copy(update=search | {"otherwise": "request"})
     return request
+
+
+def _may_be_documented(menu: Menu, words: str) -> bool:
+    [reading] = menu.read(words)
+    return any(
+        i is menu.knowledge and reading.score - s < _LEAD_OVER_WORK for i, s in reading.ranked
+    )

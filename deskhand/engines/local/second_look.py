@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from deskhand.domain.decisions import WITHOUT_EFFECT, Intent
 from deskhand.engines.local import grammar
-from deskhand.engines.local.continuing import first_words, is_for_people
+from deskhand.engines.local.continuing import awaits, first_words, is_for_people
 from deskhand.engines.local.grammar import Clause
 from deskhand.engines.local.in_view import FIRM, REPLY, Placed, choices_in
 from deskhand.engines.local.menu import Menu, Reading, is_carrier, is_general
@@ -94,6 +94,9 @@ class SecondLook:
             return None
         if part.intent is self._menu.knowledge and _explains_a_question(part, stretch):
             return None
+        answers = part.intent is REPLY and part.matter and awaits(part.matter) == "field"
+        if answers and grammar.is_phrase(text) and not stretch.announced:
+            return None  # one more item of the answer
         if _is_specific(stretch.reading):
             return _specific(part, stretch)
         if (
@@ -104,6 +107,7 @@ class SecondLook:
             return None
         marked = stretch.announced or text.endswith("?") or grammar.is_open_question(text)
         asks = marked and grammar.is_question(text) and not grammar.goes_on(stretch.clause)
+        asks = asks or (part.intent is REPLY and grammar.asks_what_to_do(text))
         leans = grammar.points_back(text) or grammar.lacks_subject(text)
         if asks and not stretch.demands and (search := self._menu.knowledge):
             helps = part.intent.route == "workflow" and grammar.points_back(text)

@@ -33,6 +33,7 @@ _QUESTION_LEAD = 0.1  # "how do I…" is for the documents
 _PLAINLY_DOCUMENTED = 0.7
 _GENERAL_LEAD = 0.15  # of a request in general over a service
 _COVERED = 0.8  # the cosine at which one of the desk's own examples is the service's too
+_LIKE_AN_EXAMPLE = 0.82
 _SURE = 1.0
 _SPEAKER = re.compile(r"\b(?:i|my|me)\b", re.I)
 _ADDRESS = re.compile(r"\S+@\S+\w")
@@ -52,6 +53,7 @@ class ServiceFinder:
         self._services = [intent for intent in intents if intent.from_file]
         self._menu, self._embed = menu, embed
         groups = [(*map(without_days, each.examples), each.label) for each in self._services]
+        self._names = [_choices(each) for each in self._services]
         self._starts = np.cumsum([0, *map(len, groups)])
         self._index = index_for(groups, embed) if groups else None
         # Every service is a request, so the examples of a request in general are no rivals.
@@ -82,10 +84,15 @@ class ServiceFinder:
         if for_people and not best.named:
             return reading
         examples = best.intent.examples
+        if grammar.is_refusal(text) and not any(map(grammar.is_refusal, examples)):
+            return reading
         asks = grammar.is_open_question(text) and not grammar.is_demand(text)
         documented = intent.route == "knowledge" and reading.score >= _PLAINLY_DOCUMENTED
         if asks and (documented or not _SPEAKER.search(text)):
             return reading  # "what is BitLocker?" is for the documents
+        alike = not (asks or best.named) and best.score >= _LIKE_AN_EXAMPLE
+        if alike and best.score >= self._rival(text, best) + _CLEAR_LEAD:
+            return _claimed(reading, best.intent)
         if best.named and _is_wish(reading, best.intent):
             rival, least = 0.0, _LEAST_IF_WISHED
         else:
@@ -107,17 +114,18 @@ class ServiceFinder:
         vague = intent.route == "request" and not plainly_named
         if vague and best.score < reading.score - _GENERAL_LEAD:
             return reading  # it is offered as a button instead
-        if grammar.is_refusal(text) and not any(map(grammar.is_refusal, examples)):
-            return reading
-        return replace(reading, ranked=((best.intent, _SURE), *reading.ranked), doubted=False)
+        return _claimed(reading, best.intent)
 
     def _candidates(self, text: str, count: int) -> list[Candidate]:
         if not self._index:
             return []
         closeness = self._to_examples(text)
         scores = np.maximum.reduceat(closeness, self._starts[:-1])
-        places = np.argsort(-scores)[:count]
-        named = [phrases.mentions(text, _choices(self._services[place]))[:1] for place in places]
+        firsts = [phrases.mentions(text, names)[:1] for names in self._names]
+        # Its examples need not know a thing's name, so a name of two words makes a candidate too.
+        naming = [any(" " in text[m.start : m.end] for m in first) for first in firsts]
+        places = np.argsort(-(scores + naming))[:count]
+        named = [firsts[place] for place in places]
         # "The finance folder" names a folder, and not the mailbox that is called finance.
         longest = max((m.end - m.start for found in named for m in found), default=0)
         found = []
@@ -153,6 +161,10 @@ class ServiceFinder:
     def _closeness(self, index: Classifier, text: str) -> Scores:
         cosines: NDArray[np.float32] = np.vecdot(index.vectors, self._embed([text])[0])
         return (1 - _SPELLING_WEIGHT) * cosines + _SPELLING_WEIGHT * index.spelling.similarity(text)
+
+
+def _claimed(reading: Reading, service: Intent) -> Reading:
+    return replace(reading, ranked=((service, _SURE), *reading.ranked), doubted=False)
 
 
 def _is_wish(reading: Reading, service: Intent) -> bool:

@@ -19,6 +19,7 @@ CREATE_TICKET = "create_ticket"
 AT_PREVIEW = AwaitsDetails(stage="preview")
 AT_READ_BACK = AwaitsDetails(stage="read_back")
 
+_AT_QUESTION = AwaitsDetails(stage="question")
 _MAX_FIXES = 2
 _PREVIEWED_CHARACTERS = 600
 
@@ -140,10 +141,11 @@ def file_as_agreed(
 ) -> Replies:
     """Their message said to file the draft, so that takes the place of showing it once more."""
     own = [outgoing for outgoing in replies if outgoing.matter == matter.id]
-    drafted = (own[-1].awaits if own else matter.awaits) == AT_PREVIEW and not matter.ticket
+    awaits = own[-1].awaits if own else matter.awaits
+    drafted = awaits in (AT_PREVIEW, _AT_QUESTION) and not matter.ticket
     if not drafted or matter.privacy != shown.privacy:
         return replies
-    matter.plan.queue = shown.plan.queue  # it goes to the team that they agreed to
+    matter.plan.queue = shown.plan.queue or matter.plan.queue  # the team that they agreed to
     filed = advance(conversation, matter, "send_to_hr" if matter.confidential else "confirm")
     others = [outgoing for outgoing in replies if outgoing not in own[-1:]]
     return [outgoing.model_copy(update={"matter": matter.id}) for outgoing in filed] + others
