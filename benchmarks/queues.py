@@ -14,7 +14,7 @@ import numpy as np
 
 from deskhand.config.load import assemble, sandbox_settings
 from deskhand.engines.local.queue_fitting import fit
-from deskhand.engines.local.queue_model import NO_TEAM, Floats32, QueueModel, opening_of
+from deskhand.engines.local.queue_model import NO_TEAM, Floats32, QueueModel, opening_of, subject_of
 from deskhand.operations import queue_learning
 from deskhand.operations.report.alerts import machine_made
 from deskhand.operations.report.exports import read_export, whole_text
@@ -63,6 +63,7 @@ def main(file: Path, parts: int) -> None:
     subjects = [redact(t.summary).text or text for t, text in zip(tickets, texts, strict=True)]
     teams, every = [ticket.team for ticket in tickets], list(range(len(tickets)))
     vectors = shared_encoder().embed([opening_of(text) for text in (*texts, *subjects)])
+    first_lines = shared_encoder().embed([opening_of(subject_of(text)) for text in texts])
 
     random.Random(_SEED).shuffle(order := every.copy())
     whole, brief = dict[int, Outcome](), dict[int, Outcome]()
@@ -73,7 +74,7 @@ def main(file: Path, parts: int) -> None:
         kept = [n for n in past if id(tickets[n]) in usable]
         model, _ = fit(
             [texts[n] for n in kept],
-            vectors[kept],
+            (vectors[kept], first_lines[kept]),
             [teams[n] for n in kept],
             queue_learning.PRECISION,
             _quietly,

@@ -17,6 +17,7 @@ from deskhand.engines.local.queue_model import (
     evidence,
     nearness,
     stands_out,
+    subject_of,
     terms_of,
     weighed,
 )
@@ -27,12 +28,13 @@ type Hashes = NDArray[np.uint32]
 MIN_TEAM_TICKETS = 5
 _MAX_TEAMS = 200  # the model's size grows with these
 _FOLDS = 5
-_EPOCHS = 4
-_COST = 0.2  # of a ticket on the wrong side of the margin
-_VECTOR_SAY, _TOPIC_SAY = 0.7, 2.5
+_EPOCHS = 5
+_FIRST_PACE = 1.5  # steps shrink to nothing, or the last few tickets would sway every score
+_COST, _SUBJECT_COST = 0.2, 0.06  # of being on the wrong side of the margin
+_TOPIC_SAY = 2.5
 _LEAST_SPREAD = 0.01  # two teams can have the same topic
 _NEWTON_STEPS = 8
-_TRUST_PENALTY = 0.5
+_SCORE_PENALTY, _TEAM_PENALTY = 0.12, 3  # a small team has few tickets to earn trust by
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,12 @@ class _Example:
     weights: Floats32
     vector: Floats32
     team: int
+    cost: float
 
 
 def fit(
     texts: Sequence[str],
-    vectors: Floats32,
+    vectors: tuple[Floats32, Floats32],
     teams: Sequence[str],
     precision: float,
     progress: Callable[[int, int], None],
@@ -53,22 +56,30 @@ def fit(
     """The model, and what each ticket is given by a fit that has not seen it.
 
     Those fits each lack a fifth of the tickets, so the model is a little better than they are.
+    `vectors` are those of the texts and of their subjects. A subject is learned on its own too,
+    since people write to the desk in one line.
     """
     common = Counter(teams).most_common(_MAX_TEAMS)
     names = (*(team for team, count in common if count >= MIN_TEAM_TICKETS), NO_TEAM)
     columns = np.array([names.index(team if team in names else NO_TEAM) for team in teams])
-    terms = {text: terms_of(text) for text in texts}
-    rarity = _rarity(list(terms.values()))
+    subjects = [subject_of(text) for text in texts]
+    terms = {text: terms_of(text) for text in {*texts, *subjects}}
+    rarity = _rarity([terms[text] for text in set(texts)])
     features = {t: (np.concatenate(own), weighed(own, rarity)) for t, own in terms.items()}
     examples = [
-        _Example(*features[text], vector, int(column))
-        for text, vector, column in zip(texts, vectors, columns, strict=True)
+        _Example(*features[text], vector, int(column), _COST)
+        for text, vector, column in zip(texts, vectors[0], columns, strict=True)
     ]
+    briefs = {
+        place: _Example(*features[subject], vectors[1][place], int(columns[place]), _SUBJECT_COST)
+        for place, subject in enumerate(subjects)
+        if not np.array_equal(features[subject][0], examples[place].hashes)
+    }
     folds = np.random.default_rng(0).permutation(len(texts)) % _FOLDS
     scores = np.zeros((len(texts), len(names)), np.float32)
     for fold in range(_FOLDS):
         seen = [examples[place] for place in np.flatnonzero(folds != fold)]
-        weights = _separate(seen, len(names))
+        weights = _separate(seen, [briefs[n] for n in briefs if folds[n] != fold], len(names))
         for place in np.flatnonzero(folds == fold):
             new = examples[place]
             scores[place] = weights.scores(new.hashes, new.weights, new.vector)
@@ -84,7 +95,7 @@ def fit(
     threshold = _threshold(odds[named], right[named], precision)
     sure = named & (odds >= threshold)
     given = [names[team] if is_sure else NO_TEAM for team, is_sure in zip(best, sure, strict=True)]
-    weights = _separate(examples, len(names))
+    weights = _separate(examples, list(briefs.values()), len(names))
     return QueueModel(names, rarity, weights, _trust(signs, right), threshold), given
 
 
@@ -104,32 +115,35 @@ def _rarity(texts: Sequence[Terms]) -> Floats32:
     return rarity
 
 
-def _separate(examples: Sequence[_Example], teams: int) -> Weights:
+def _separate(tickets: list[_Example], subjects: list[_Example], teams: int) -> Weights:
     """Dual coordinate descent on the squared hinge loss (Hsieh et al., 2008), all teams at once."""
+    examples = tickets + subjects
     every = [example.hashes for example in examples]
-    shared = np.isin(np.concatenate(every), _shared(every)[0])
+    # A subject is no second ticket: it makes no term shared, and no topic large enough to keep.
+    shared = np.isin(np.concatenate(every), _shared(every[: len(tickets)])[0])
     kept = np.split(shared, np.cumsum([len(hashes) for hashes in every])[:-1])
     terms = [(e.hashes[own] % SLOTS, e.weights[own]) for e, own in zip(examples, kept, strict=True)]
     for_terms = np.zeros((SLOTS, teams), np.float32)
     vectors = np.array([example.vector for example in examples])
-    topics = topics_of(vectors, np.array([example.team for example in examples]))
+    topics = topics_of(vectors[: len(tickets)], np.array([ticket.team for ticket in tickets]))
     apart = _TOPIC_SAY * _without_overlap(topics)
-    meanings = np.hstack([_VECTOR_SAY * vectors, nearness(vectors, topics) @ apart])
+    meanings = nearness(vectors, topics) @ apart
     for_meanings = np.zeros((meanings.shape[1], teams), np.float32)
     duals = np.zeros((len(examples), teams), np.float32)
-    sides, slack = 2 * np.eye(teams, dtype=np.float32) - 1, 1 / (2 * _COST)
+    sides = 2 * np.eye(teams, dtype=np.float32) - 1
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(examples)) for _ in range(_EPOCHS)])
-    for place in order.tolist():
+    paces = np.linspace(_FIRST_PACE, 0, len(order))
+    for place, pace in zip(order.tolist(), paces.tolist(), strict=True):
         (slots, weights), meaning = terms[place], meanings[place]
+        slack = 1 / (2 * examples[place].cost)
         rows, side, dual = for_terms[slots], sides[examples[place].team], duals[place]
         slope = side * (weights @ rows + meaning @ for_meanings) - 1 + slack * dual
-        step = np.maximum(-slope / (weights @ weights + meaning @ meaning + slack), -dual)
+        step = np.maximum(-pace * slope / (weights @ weights + meaning @ meaning + slack), -dual)
         dual += step
         for_terms[slots] = rows + weights[:, None] * (step * side)
         for_meanings += meaning[:, None] * (step * side)
-    for_vectors, for_topics = np.split(for_meanings, [vectors.shape[1]])
-    return Weights(for_terms, _VECTOR_SAY * for_vectors, topics, apart @ for_topics)
+    return Weights(for_terms, topics, apart @ for_meanings)
 
 
 def _without_overlap(topics: Floats32) -> Floats32:
@@ -140,7 +154,8 @@ def _without_overlap(topics: Floats32) -> Floats32:
 
 def _trust(signs: Floats32, right: NDArray[np.bool_]) -> Floats32:
     """Logistic regression. Some teams are right at a score where others are mostly wrong."""
-    trust, penalty = np.zeros(signs.shape[1]), _TRUST_PENALTY * np.eye(signs.shape[1])
+    trust = np.zeros(signs.shape[1])
+    penalty = np.diag([_SCORE_PENALTY] * 3 + [_TEAM_PENALTY] * (len(trust) - 3))
     for _ in range(_NEWTON_STEPS):
         chance = 1 / (1 + np.exp(-signs @ trust))
         curvature = (signs.T * (chance * (1 - chance))) @ signs + penalty

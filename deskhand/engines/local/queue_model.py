@@ -27,15 +27,19 @@ EMBEDDED_CHARACTERS = 300  # the subject and the opening say what it is about
 # However clean the history, a ticket may be like none of it, or like two teams' at once.
 _LEAST_SCORE, _LEAST_LEAD = -0.1, 0.25
 _OPENING_WORDS = 8
-_SAY = (1.0, 1.0, 0.5, 0.8)
+_SAY = (1.0, 1.0, 0.8, 0.9)
 _TOPIC_SHARPNESS = 4
 _SAID_TWICE = re.compile(r"\A(.{4,200}?)\W+(?=\1)")
-_FORMAT = 2  # raise it when a text would give other features
+_FORMAT = 3  # raise it when a text would give other features
 
 
 def opening_of(text: str) -> str:
     """The part to embed."""
     return _as_read(text)[:EMBEDDED_CHARACTERS]
+
+
+def subject_of(text: str) -> str:
+    return text.partition("\n")[0]
 
 
 def _as_read(text: str) -> str:
@@ -49,17 +53,20 @@ def terms_of(text: str) -> Terms:
     words = re.findall(r"\w+", text)
     shapes = [re.sub(r"\d+", "0", word) for word in words]
     phrases = {*words, *shapes, *(f"{one} {two}" for one, two in pairwise(["^", *shapes]))}
-    runs = {
-        f"#{word[start : start + size]}"
-        for word in {f"<{word}>" for word in words}
-        for size in (3, 4)
-        for start in range(len(word) - size + 1)
-    }
-    opening = {f"^{word}" for word in (*words[:_OPENING_WORDS], *shapes[:_OPENING_WORDS])}
+    runs, opening = _runs("#", words, (3, 4)), _runs("%", words[:_OPENING_WORDS], (3, 4, 5))
     return tuple(
         np.sort(np.fromiter((zlib.crc32(term.encode()) for term in terms), np.uint32))
         for terms in (phrases, runs, opening, _layout(text))
     )
+
+
+def _runs(mark: str, words: list[str], sizes: tuple[int, ...]) -> set[str]:
+    return {
+        mark + word[start : start + size]
+        for word in {f"<{word}>" for word in words}
+        for size in sizes
+        for start in range(len(word) - size + 1)
+    }
 
 
 def _layout(text: str) -> set[str]:
@@ -100,14 +107,12 @@ class Weights:
     """Each `for_` has a column for each team."""
 
     for_terms: Floats32  # a row for each slot
-    for_vectors: Floats32
     topics: Floats32  # a unit vector each
     for_topics: Floats32
 
     def scores(self, hashes: NDArray[np.uint32], weights: Floats32, vector: Floats32) -> Floats32:
         scores: Floats32 = (
             weights @ self.for_terms[hashes % SLOTS]
-            + vector @ self.for_vectors
             + nearness(vector, self.topics) @ self.for_topics
         )
         return scores
@@ -142,7 +147,6 @@ class QueueModel:
             teams=self.teams,
             rarity=self.rarity.astype(np.float16),
             term_weights=self.weights.for_terms.astype(np.float16),
-            vector_weights=self.weights.for_vectors,
             topics=self.weights.topics.astype(np.float16),
             topic_weights=self.weights.for_topics,
             trust=self.trust,
@@ -162,7 +166,6 @@ class QueueModel:
                     saved["rarity"].astype(np.float32),
                     Weights(
                         saved["term_weights"].astype(np.float32),
-                        saved["vector_weights"],
                         saved["topics"].astype(np.float32),
                         saved["topic_weights"],
                     ),

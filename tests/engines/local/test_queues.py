@@ -58,6 +58,10 @@ def export(folder, rows, header=("Summary", "Description", "Assignment group")):
     return file
 
 
+def meaningless(texts):
+    return (np.zeros((len(texts), 4), np.float32),) * 2
+
+
 def quietly(*progress):
     pass
 
@@ -160,7 +164,7 @@ def test_a_team_that_takes_opposite_things_is_learned_and_saved():
     kinds = np.float32([[1, 0], [-1, 0], [0, 1], [0, -1]])
     vectors = kinds.repeat(50, axis=0) + random.normal(0, 0.1, (200, 2)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    model, _ = fit(["help"] * 200, vectors, ["one"] * 100 + ["two"] * 100, 0.9, quietly)
+    model, _ = fit(["help"] * 200, (vectors, vectors), ["one"] * 100 + ["two"] * 100, 0.9, quietly)
     saved = QueueModel.from_bytes(model.to_bytes())
     assert [saved.team_for("help", kind) for kind in kinds] == ["one", "one", "two", "two"]
 
@@ -169,9 +173,21 @@ def test_the_layout_tells_a_form_from_the_same_words_in_a_sentence():
     forms = [f"part: {n} / site: {n + 7}" for n in range(10, 40)]
     texts = forms + [" ".join(form.replace(":", "").split(" / ")) for form in forms]
     teams = ["stores"] * 30 + ["desk"] * 30
-    model, _ = fit(texts, np.zeros((60, 4), np.float32), teams, 0.9, quietly)
+    model, _ = fit(texts, meaningless(texts), teams, 0.9, quietly)
     new = ("part: 81 / site: 95", "part 81 site 95")
     assert [model.team_for(text, np.zeros(4, np.float32)) for text in new] == ["stores", "desk"]
+
+
+def test_a_subject_is_not_a_second_ticket():
+    texts = [f"Zorbix hangs\nsince day {n}" for n in range(MIN_TOPIC_TICKETS)] * 2
+    texts += ["Xanthippe\ncannot print"] + ["Quillon\ncannot print"] * 9
+    distinct = np.eye(2 * len(set(texts)), dtype=np.float32)
+    places = np.unique(texts, return_inverse=True)[1]
+    vectors = distinct[2 * places], distinct[2 * places + 1]
+    model, _ = fit(texts, vectors, ["one"] * 10 + ["two"] * 10, 0.9, quietly)
+    assert not model.weights.for_terms[terms_of("xanthippe")[0] % SLOTS].any()
+    [topic] = model.weights.topics
+    assert not (vectors[1] @ topic).any()
 
 
 @pytest.mark.parametrize("joint", ["\n", " ", ". "])
@@ -201,7 +217,7 @@ def test_teams_that_cannot_be_told_apart_are_never_given():
     random = np.random.default_rng(1)
     texts = [" ".join(random.choice(list("abcdefghij"), 4)) for _ in range(200)]
     teams = list(random.choice(["one", "two", "three"], 200))
-    model, given = fit(texts, np.zeros((200, 4), np.float32), teams, 0.9, quietly)
+    model, given = fit(texts, meaningless(texts), teams, 0.9, quietly)
     assert not any(given)
     assert not any(model.team_for(text, np.zeros(4, np.float32)) for text in texts)
 
