@@ -74,6 +74,7 @@ class SimilarityRouter:
         if not unsure and len(placed) > 1 and privacy == "open":
             placed = with_doubts_offered(self._menu, self._writer.impact, placed, text)
             placed = with_background(placed, text)
+        placed.sort(key=lambda each: each.left_over)  # an offer must not crowd out what is served
         privacies = [self._privacy(each) for each in placed]
         if "confidential" in privacies[:1] and unsure:
             placed, unsure = placed[:1], False

@@ -56,3 +56,9 @@ def test_a_request_is_not_passed_on_as_a_detail(router, state):
 )
 def test_a_reason_is_no_second_request(router, text, meant):
     assert found(router, text) == {meant}
+
+
+def test_what_is_only_offered_comes_after_what_is_served(router):
+    text = "the projector shows no picture. my laptop is very slow"
+    requests = router.classify(Unrouted(text=text)).requests
+    assert [(r.target, r.left_over) for r in requests] == [("slow_laptop", False), ("", True)]
