@@ -208,9 +208,15 @@ def asks_just_for(text: str, names: Sequence[str]) -> bool:
     asking = (
         c.text
         for c in clauses(text)
-        if is_demand(c.text) or asks_to_have(c.text) or re.search(r"\bi need\b", _plain(c.text))
+        if is_demand(c.text) or asks_to_have(c.text) or _states_a_need(c.text)
     )
     return any(re.search(whole, _plain(clause)) for clause in asking)
+
+
+def _states_a_need(text: str) -> bool:
+    """True of "my lead says I need it", and false of "do I need it?" and "if I need it"."""
+    told = not (is_question(text) or is_condition(text))
+    return told and bool(re.search(r"\bi need\b", _plain(text)))
 
 
 def asks_what_to_do(text: str) -> bool:
