@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from deskhand.config.load import assemble, sandbox_settings
-from deskhand.engines.local.queue_fitting import fit
-from deskhand.engines.local.queue_model import NO_TEAM, Floats32, QueueModel, opening_of, subject_of
+from deskhand.engines.local.queue_fitting import fit, vectors_of
+from deskhand.engines.local.queue_model import NO_TEAM, Floats32, QueueModel, opening_of
 from deskhand.operations import queue_learning
 from deskhand.operations.report.alerts import machine_made
 from deskhand.operations.report.exports import read_export, whole_text
@@ -62,8 +62,8 @@ def main(file: Path, parts: int) -> None:
     texts = [redact(whole_text(t.summary, t.description)).text for t in tickets]
     subjects = [redact(t.summary).text or text for t, text in zip(tickets, texts, strict=True)]
     teams, every = [ticket.team for ticket in tickets], list(range(len(tickets)))
-    vectors = shared_encoder().embed([opening_of(text) for text in (*texts, *subjects)])
-    first_lines = shared_encoder().embed([opening_of(subject_of(text)) for text in texts])
+    vectors, first_lines = vectors_of(texts, shared_encoder().embed)
+    subject_vectors = shared_encoder().embed([opening_of(subject) for subject in subjects])
 
     random.Random(_SEED).shuffle(order := every.copy())
     whole, brief = dict[int, Outcome](), dict[int, Outcome]()
@@ -82,7 +82,7 @@ def main(file: Path, parts: int) -> None:
         known = vectors[past], [teams[n] for n in past]
         for n in held:
             whole[n] = _outcome(model, known, texts[n], vectors[n], teams[n])
-            brief[n] = _outcome(model, known, subjects[n], vectors[len(texts) + n], teams[n])
+            brief[n] = _outcome(model, known, subjects[n], subject_vectors[n], teams[n])
         _print_row(f"Part {part + 1}", [whole[n] for n in held])
 
     alerts = machine_made([t.summary or t.description for t in tickets], [""] * len(tickets))

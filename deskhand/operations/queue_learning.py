@@ -11,13 +11,8 @@ from deskhand.config.schema import Config
 from deskhand.domain.errors import InputError
 from deskhand.domain.inbound import digest
 from deskhand.domain.tickets import SPECIAL_QUEUES, PastTicket
-from deskhand.engines.local.queue_fitting import MIN_TEAM_TICKETS, fit
-from deskhand.engines.local.queue_model import (
-    EMBEDDED_CHARACTERS,
-    QueueModel,
-    opening_of,
-    subject_of,
-)
+from deskhand.engines.local.queue_fitting import MIN_TEAM_TICKETS, fit, vectors_of
+from deskhand.engines.local.queue_model import EMBEDDED_CHARACTERS, QueueModel
 from deskhand.operations.report.alerts import machine_made
 from deskhand.operations.report.coverage import Progress
 from deskhand.operations.report.document import counted, percent
@@ -150,10 +145,7 @@ def learn(
             f"{MIN_TEAM_TICKETS} each.{why}"
         )
     texts = [text for _, text in kept]
-    vectors = (
-        sensitive.embed([opening_of(text) for text in texts]),
-        sensitive.embed([opening_of(subject_of(text)) for text in texts]),
-    )
+    vectors = vectors_of(texts, sensitive.embed)
     teams = [ticket.team for ticket, _ in kept]
     model, given = fit(texts, vectors, teams, precision, lambda *at: progress("Learning", *at))
     alerts = machine_made([ticket.summary or text for ticket, text in kept], [""] * len(kept))

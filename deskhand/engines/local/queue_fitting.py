@@ -7,17 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.queue_model import (
     NO_TEAM,
+    SHARED_EVIDENCE,
     SLOTS,
     Floats32,
     QueueModel,
     Terms,
     Weights,
     evidence,
+    first_line,
     nearness,
+    opening_of,
     stands_out,
-    subject_of,
     terms_of,
     weighed,
 )
@@ -46,6 +49,14 @@ class _Example:
     cost: float
 
 
+def vectors_of(texts: Sequence[str], embed: Embed) -> tuple[Floats32, Floats32]:
+    """Those of the texts, and those of their subjects."""
+    return (
+        embed([opening_of(text) for text in texts]),
+        embed([opening_of(first_line(text)) for text in texts]),
+    )
+
+
 def fit(
     texts: Sequence[str],
     vectors: tuple[Floats32, Floats32],
@@ -56,13 +67,13 @@ def fit(
     """The model, and what each ticket is given by a fit that has not seen it.
 
     Those fits each lack a fifth of the tickets, so the model is a little better than they are.
-    `vectors` are those of the texts and of their subjects. A subject is learned on its own too,
-    since people write to the desk in one line.
+    `vectors` come from `vectors_of`. A subject is learned on its own too, since people write to
+    the desk in one line.
     """
     common = Counter(teams).most_common(_MAX_TEAMS)
     names = (*(team for team, count in common if count >= MIN_TEAM_TICKETS), NO_TEAM)
     columns = np.array([names.index(team if team in names else NO_TEAM) for team in teams])
-    subjects = [subject_of(text) for text in texts]
+    subjects = [first_line(text) for text in texts]
     terms = {text: terms_of(text) for text in {*texts, *subjects}}
     rarity = _rarity([terms[text] for text in set(texts)])
     features = {t: (np.concatenate(own), weighed(own, rarity)) for t, own in terms.items()}
@@ -154,8 +165,8 @@ def _without_overlap(topics: Floats32) -> Floats32:
 
 def _trust(signs: Floats32, right: NDArray[np.bool_]) -> Floats32:
     """Logistic regression. Some teams are right at a score where others are mostly wrong."""
-    trust = np.zeros(signs.shape[1])
-    penalty = np.diag([_SCORE_PENALTY] * 3 + [_TEAM_PENALTY] * (len(trust) - 3))
+    trust, teams = np.zeros(signs.shape[1]), signs.shape[1] - SHARED_EVIDENCE
+    penalty = np.diag([_SCORE_PENALTY] * SHARED_EVIDENCE + [_TEAM_PENALTY] * teams)
     for _ in range(_NEWTON_STEPS):
         chance = 1 / (1 + np.exp(-signs @ trust))
         curvature = (signs.T * (chance * (1 - chance))) @ signs + penalty

@@ -26,6 +26,7 @@ READ_CHARACTERS = 700
 EMBEDDED_CHARACTERS = 300  # the subject and the opening say what it is about
 # However clean the history, a ticket may be like none of it, or like two teams' at once.
 _LEAST_SCORE, _LEAST_LEAD = -0.1, 0.25
+SHARED_EVIDENCE = 3  # the entries of `evidence` that come before the teams' own
 _OPENING_WORDS = 8
 _SAY = (1.0, 1.0, 0.8, 0.9)
 _TOPIC_SHARPNESS = 4
@@ -38,7 +39,8 @@ def opening_of(text: str) -> str:
     return _as_read(text)[:EMBEDDED_CHARACTERS]
 
 
-def subject_of(text: str) -> str:
+def first_line(text: str) -> str:
+    """A ticket's subject."""
     return text.partition("\n")[0]
 
 

@@ -19,6 +19,7 @@ from deskhand.engines.local.queue_model import (
     READ_CHARACTERS,
     Floats32,
     QueueModel,
+    first_line,
     opening_of,
 )
 from deskhand.runtime import aws
@@ -44,7 +45,7 @@ class QueueChooser:
                 [vector] = self._embed([opening_of(text)])
                 learned, known = model.team_for(text, vector), set(model.teams)
         # Their first message says what it is about, and answers to questions can drown that.
-        views = list({view[:EMBEDDED_CHARACTERS] for view in (text, text.partition("\n")[0])})
+        views = list({view[:EMBEDDED_CHARACTERS] for view in (text, first_line(text))})
         # A history that is all IT's would claim HR's work for the help desk.
         if is_for_hr(suggested) or (not suggested and self._is_hr_work(views)):
             fits = {name: fit for name, fit in self._fits(views).items() if is_for_hr(name)}
