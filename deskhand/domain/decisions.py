@@ -127,7 +127,8 @@ class Request(Frozen):
     choice: str = ""  # its answer to that matter's question
     args: dict[str, Any] | None = None  # None: the tools must be planned
     sure: bool = True  # otherwise a guess, which changes nothing until it is confirmed
-    otherwise: Route | None = None  # what it is, if the documents have no answer to it
+    # What it is, if the documents have no answer to it. "reply" is to `perhaps_about`.
+    otherwise: Route | None = None
     privacy: Privacy = "open"
     perhaps: "Request | None" = None  # what it may be instead, to offer on a button
     perhaps_about: str = ""  # an open matter that it may be more about, to offer on a button

@@ -8,6 +8,8 @@ from deskhand.domain.outgoing import Offer, Withdraw, saying
 from deskhand.router.conversation import Conversation, Replies
 from deskhand.runtime import remote
 
+OWN_REQUESTS = Request(route="action", target="get_ticket", text="", args={})
+
 _LISTED = 5
 
 
@@ -61,13 +63,20 @@ def to_approve(conversation: Conversation) -> list[Matter]:
     return sorted(waiting, key=lambda matter: matter.opened)
 
 
+def only_waits_for_others(conversation: Conversation) -> bool:
+    """Then a question about approvals is about their own request."""
+    own = (m for m in conversation.matters.current if m.ticket or (m.wait and not m.needs_them))
+    listed = conversation.desk.intent_of(OWN_REQUESTS)
+    return bool(listed and not to_approve(conversation) and any(own))
+
+
 def list_approvals(conversation: Conversation, matter: Matter) -> Replies:
     """Words never approve anything here: each is shown again, with its buttons."""
     texts, waiting = conversation.texts, to_approve(conversation)
     matter.outcome = "done"
     if not waiting:
-        mine = Request(route="action", target="get_ticket", text="", args={})
-        offers = [conversation.offer_of(mine, "mine")] if conversation.desk.intent_of(mine) else []
+        listed = conversation.desk.intent_of(OWN_REQUESTS)
+        offers = [conversation.offer_of(OWN_REQUESTS, "mine")] if listed else []
         return [saying(texts("wait.none_for_you"), *offers)]
     shown = waiting[:_LISTED]
     heading = saying(texts("wait.for_you", count=len(waiting), shown=len(shown)))

@@ -13,7 +13,10 @@ from deskhand.text.plain import headline
 
 ASKED_WHICH = AwaitsChoice(stage="which")
 MOVE_WORDS = "move"  # the button that moves only their last message, and not the whole matter
+# Buttons that only lead to another question, so that a model may take a message to mean one.
+STEERING = ("separate", "for_me", "perhaps")
 _JOINING = ("reply", "human", "cancel", *TO_TICKET)
+_PERSONAL_STORY = ("knowledge", "out_of_scope", "human", *TO_TICKET)
 
 
 def distinct(requests: Sequence[Request]) -> list[Request]:
@@ -41,6 +44,8 @@ def place(conversation: Conversation, request: Request) -> tuple[Matter, Request
     parent = matters.find(request.matter)
     if not parent and request.route == "human" and not request.subject:
         parent = matters.recently_confidential
+    if not parent and request.privacy in ("unclear", "confidential"):
+        parent = _unsent_and_personal(conversation, request)
     if parent and parent.personal and parent.words and request.route == "knowledge":
         # No model is shown its words, so none could put its topic into the search.
         request = request.model_copy(update={"topic": parent.words[0]})
@@ -59,6 +64,13 @@ def place(conversation: Conversation, request: Request) -> tuple[Matter, Request
             matter.hear("\n".join(before.words))
     join(conversation, matter, request)
     return matter, request
+
+
+def _unsent_and_personal(conversation: Conversation, request: Request) -> Matter | None:
+    """One personal message after another tells one story, and HR would need all of it."""
+    latest = conversation.matters.current[:1] if request.route in _PERSONAL_STORY else ()
+    unsent = (m for m in latest if m.personal and m.outcome in ("open", "answered", "unanswered"))
+    return next((matter for matter in unsent if not (matter.ticket or matter.wait)), None)
 
 
 def join(conversation: Conversation, matter: Matter, request: Request) -> None:
@@ -95,6 +107,12 @@ def offer_for(conversation: Conversation, request: Request, name: str) -> Offer:
     return offer
 
 
+def as_more_about(request: Request) -> Request:
+    """The same words, for the other matter that they may be for."""
+    words, other = request.words, request.perhaps_about
+    return Request(route="reply", text="", words=words, matter=other, sure=False)
+
+
 def with_way_to_move(
     conversation: Conversation, matter: Matter, request: Request, replies: Replies
 ) -> Replies:
@@ -103,7 +121,7 @@ def with_way_to_move(
     movable = matter.outcome in ("open", "answered", "unanswered") and not matter.ticket
     if not (other and movable and replies) or (matter.personal and not other.confidential):
         return replies
-    more = Request(route="reply", text="", words=request.words, matter=other.id)
+    more = as_more_about(request).model_copy(update={"sure": True})  # the button names it
     name = MOVE_WORDS if request.matter == matter.id else "about"
     return [*replies[:-1], replies[-1].also_offering(offer_for(conversation, more, name))]
 

@@ -84,9 +84,25 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
         return placing.with_way_to_move(conversation, matter, its[0], said)
 
     served = events.in_parallel(serve_share, shares.values())
+    for said, (matter, its) in zip(served, shares.values(), strict=True):
+        if not said and its[0].otherwise == "reply":  # afterwards, as it changes another matter
+            said += _fall_back(conversation, matter, its[0], decision.engine)
     # Whatever needs an answer comes last, so that their next message is about it.
     served.sort(key=lambda said: max(map(_expects_words, said), default=0))
     return replies + [outgoing for said in served for outgoing in said]
+
+
+def _fall_back(
+    conversation: Conversation, searched: Matter, request: Request, engine: actions.Chooser
+) -> Replies:
+    """The documents have no sure answer, so the words go to the matter that was in hand."""
+    lead = saying(conversation.texts("answer.not_in_documents"), personal=False)
+    if not request.perhaps_about:  # another part of the message has taken them there
+        searched.outcome = "merged"
+        return [lead]
+    matter, more = placing.place(conversation, placing.as_more_about(request))
+    placing.merge(conversation, searched, matter)
+    return _of(matter, [lead]) + carry_out(conversation, matter, [Serve(request=more)], engine)
 
 
 def _put_off(conversation: Conversation, request: Request) -> Outgoing:
@@ -172,6 +188,8 @@ def _serve(
             asked = conversation.first_asking(matter) if unfinished.is_form(matter) else None
             said = _carry_on(conversation, matter, request, engine)
             return [o for each in said for o in unfinished.owning_up(conversation, asked, each)]
+        case "knowledge" | "out_of_scope" if request.otherwise == "reply":
+            return answers.if_found(conversation, matter, request)
         case "out_of_scope" if request.otherwise == "knowledge":
             question = request.model_copy(update={"route": "knowledge", "otherwise": None})
             return _serve(conversation, matter, question, engine)
@@ -182,7 +200,8 @@ def _serve(
         case "knowledge" if matter.route == "security" and matter.ticket and not request.sure:
             # They were promised that it goes to the security queue, and a near page could harm.
             found = answers.if_found(conversation, matter, request)
-            return found or intake.carry_on(conversation, matter, request)
+            passed_on = saying(conversation.texts("intake.unanswered"))
+            return found or [passed_on, *intake.carry_on(conversation, matter, request)]
         case "knowledge" | "out_of_scope" if matter.confidential and request.otherwise:
             # What the documents do not surely answer is for HR, and not for the nearest page.
             found = answers.if_found(conversation, matter, request)
@@ -201,6 +220,8 @@ def _serve(
             return security.report(conversation, matter, request)
         case "cancel":
             return withdrawing.cancel(conversation, matter, request)
+        case "approvals" if not pressed and open_waits.only_waits_for_others(conversation):
+            return _serve(conversation, matter, open_waits.OWN_REQUESTS, engine)
         case "approvals":
             return open_waits.list_approvals(conversation, matter)
         case "outage_status":
@@ -220,6 +241,8 @@ def _carry_on(
     """More about an open matter: what that means depends on what it waits for."""
     if matter.wait:
         return open_waits.answer(conversation, matter, request)
+    if request.choice in placing.STEERING and (asked := conversation.first_asking(matter)):
+        return _steer(conversation, matter, asked, request.choice)
     match matter.awaits:
         case AwaitsField(name="") if matter.ticket and request.urgent:
             return intake.carry_on(conversation, matter, request)  # a note has become a plea
@@ -238,6 +261,18 @@ def _carry_on(
         feedback = Feedback(helped=request.choice == "fixed", about=matter.request_id)
         return answers.take_feedback(conversation, matter, feedback)
     return _serve(conversation, matter, request.model_copy(update={"route": "knowledge"}), engine)
+
+
+def _steer(conversation: Conversation, matter: Matter, asked: Outgoing, name: str) -> Replies:
+    """As if they had pressed that button, except that whatever it leads to is still a guess."""
+    things = [offer.action for offer in asked.offers if offer.id == name]
+    guesses = [
+        Serve(request=thing.request.model_copy(update={"sure": False}))
+        if isinstance(thing, Serve)
+        else thing
+        for thing in things
+    ]
+    return [said for guess in guesses for said in _do(conversation, matter, guess, "local")]
 
 
 def _ask_which(conversation: Conversation, options: list[Request]) -> Replies:

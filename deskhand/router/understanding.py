@@ -23,6 +23,7 @@ from deskhand.features.tickets.records import filed_by
 from deskhand.router import vetting
 from deskhand.router.conversation import Conversation
 from deskhand.router.desk import Desk
+from deskhand.router.placing import STEERING
 from deskhand.runtime import events, remote
 from deskhand.store.table import DAY
 
@@ -205,6 +206,7 @@ def _question(matter: Matter) -> OpenQuestion | None:
     if not (awaits := matter.awaits):
         return None
     names = matter.choices if awaits.kind == "question" else _CHOICES.get(awaits.kind, ())
+    names = (*names, *(name for name in STEERING if name in matter.choices))
     wait = matter.wait
     return OpenQuestion(
         kind=awaits.kind,

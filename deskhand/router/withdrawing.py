@@ -10,8 +10,10 @@ from deskhand.router import actions, open_waits
 from deskhand.router.conversation import Conversation, Replies
 from deskhand.store.cases import Case
 from deskhand.store.waits import Wait, wait_key
+from deskhand.text.phrases import gist
 
 _MAX_BUTTONS = 4
+_BARE_WORDS = 2  # of substance, as in "never mind"
 
 
 def cancel(conversation: Conversation, matter: Matter, request: Request) -> Replies:
@@ -22,6 +24,9 @@ def cancel(conversation: Conversation, matter: Matter, request: Request) -> Repl
         return _cancel_ticket(conversation, matter, named[0] if named else matter.ticket)
     if matter.needs_them and not matter.wait:
         return intake.end(conversation, matter, "drop", guessed=not request.sure)
+    if matter.wait and len(gist(request.words, texts)) > _BARE_WORDS:
+        # They may keep the request, and these words may say what to change about it.
+        open_waits.decide(conversation, matter.wait.wait, "", request.words)
     offers = _withdrawals(conversation, matter)
     # If they also say what they want instead, that takes care of it.
     alone = all(m is matter or m.touched < conversation.at for m in conversation.matters)

@@ -305,6 +305,95 @@ CASES = {
         ["the till at the front desk is frozen on its logo, we can't take any payments", FILE],
         {"tickets": [{"holds": ["till"], "urgent": True}]},
     ),
+    "a security report gets all of a message, whatever else is found in it": (
+        [
+            "I entered my password on a fake payroll page",
+            "it was at noon. I also set up my authenticator again on that page",
+        ],
+        {"tickets": [{"queue": "security", "holds": ["noon", "authenticator"]}]},
+    ),
+    "a security report takes along the question that led to it": (
+        [
+            "is it bad that our price list ended up on a forum?",
+            "hm I had better report that as a security incident",
+            {"press": "option0"},
+        ],
+        {"tickets": [{"queue": "security", "holds": ["forum"]}]},
+    ),
+    "a question with no answer in the documents goes to the ticket in hand": (
+        [
+            "the franking machine prints the wrong date",
+            FILE,
+            {"resolve": "franking"},
+            "it still says 2019, who decided it was done",
+            {"press": ["confirm", "tell"]},
+        ],
+        {"tickets": [{"holds": ["2019"], "state": "open"}]},
+    ),
+    "a remark beside a question stays with the form": (
+        [
+            "I need GitHub for the billing rewrite",
+            "should be quick. my handle there is eoka-dev",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"queue": "access_manager", "holds": ["eoka-dev"]}]},
+    ),
+    "a complaint that was put as a question reaches HR with what follows it": (
+        [
+            "a senior colleague keeps joking about my weight and it upsets me. who can I go to?",
+            "would my boss get to hear about it? they play golf together",
+            "ok I want to speak to somebody",
+            {"press": ["confirm", "send_to_hr"]},
+        ],
+        {"tickets": [{"queue": "hr", "holds": ["weight", "golf"]}], "private": ["weight"]},
+    ),
+    "a request that is kept after all keeps what was to change": (
+        [
+            "can I get a headset and a webcam for client calls",
+            {"press": "confirm"},
+            "cancel the webcam, the laptop's own is good enough",
+            {"press": "no"},
+            {"as": "manager@abc.example"},
+            {"press": "approve"},
+        ],
+        {"tickets": [{"holds": ["headset", "good enough"]}], "approvals": 1},
+    ),
+    "a question about one ticket follows closing another": (
+        [
+            "the lobby screen is frozen",
+            FILE,
+            "different problem, my desk phone has no dial tone",
+            FILE,
+            "the lobby screen is fine again, cancel that ticket. any news on the desk phone?",
+        ],
+        {"tickets": [{"holds": ["lobby"]}, {"holds": ["dial tone"]}], "looks_up": ["get_ticket"]},
+    ),
+    "saying that it is another problem does what the button does": (
+        [
+            "the label printer skips every second label",
+            FILE,
+            "and it also takes ages to open the stock report",
+            "that one is unrelated, give it its own ticket",
+            FILE,
+        ],
+        {"tickets": [{"holds": ["label"], "lacks": ["stock"]}, {"subject": "stock report"}]},
+    ),
+    "what follows a refusal at a read-back is what they meant": (
+        [
+            "new phone, I need my authenticator set up again",
+            "no sorry, I have forgotten my password",
+            {"press": "confirm"},
+        ],
+        {"codes": 1},
+    ),
+    "what an app says of a lock-out is not about the company password": (
+        ["the ERP refuses me, says my account is locked", {"press": "confirm"}, "{code}"],
+        {"codes": 1, "changes": [{"tool": "unlock_app_account"}]},
+    ),
+    "asking who approves shows their own request": (
+        ["I need figma for the trade fair stand", {"press": "confirm"}, "who signs this off?"],
+        {"approvals": 1, "looks_up": ["get_ticket"]},
+    ),
 }
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from deskhand.domain.decisions import HR, TO_TICKET
+from deskhand.domain.decisions import HR, TO_TICKET, WITHOUT_EFFECT
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar, replying
 from deskhand.engines.local.continuing import (
@@ -93,23 +93,21 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     return placed if looks_up and not stance.kind else None
 
 
-def with_its_draft(view: InView, placed: Placed, text: str) -> Placed:
-    """A security report can turn out to be what the draft in hand was all along."""
+def with_its_beginning(view: InView, placed: Placed, text: str) -> Placed:
+    """A security report can turn out to be what the draft or question in hand was all along."""
     draft = view.latest
     if placed.intent.route != "security" or placed.matter or not draft or draft.confidential:
         return placed
     stance = view.continuations.stance(text)
-    if awaits(draft) not in ("details", "field"):
+    if awaits(draft) not in ("details", "field") and draft.route not in WITHOUT_EFFECT:
         return placed
     related = (stance.depends or grammar.points_back(text)) and not stance.moves_on
     same = related or view.continuations.closest(text, [draft], TOUCHES_ON)
     if not same:
         return placed
-    return (
-        replace(placed, matter=draft)
-        if awaits(draft) == "details"
-        else replace(placed, follows=draft)
-    )
+    if awaits(draft) == "field":
+        return replace(placed, follows=draft)
+    return replace(placed, matter=draft)
 
 
 def revival(view: InView, said: Utterance) -> Placed | None:

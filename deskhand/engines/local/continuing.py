@@ -17,11 +17,13 @@ _NEW_EXAMPLES = 450  # taken evenly from the intents
 _KIND_SCORE, _LEANING_SCORE = 0.4, 0.27
 _ENDING, _ENDING_SCORE = ("fixed", "decline"), 0.45  # these close a matter with no press
 _CLEAR_SCORE = 0.55
+_OBJECTIONS = Path(__file__).with_name("objections.toml")
+_OBJECTION_SCORE, _OTHERS_STEP = 0.45, 4
 TOUCHES_ON, _RELATED, _SAME = 0.25, 0.3, 0.55  # cosines between a message and a matter
 _CLEAR_LEAD = 0.12  # of one matter over another
 _IN_MIND = 120  # minutes for which "it" can still mean a matter that waits for nothing
 _CONFIDENTIAL_IN_MIND = 240
-_JUST_FILED = 15  # minutes in which people remember what they left off a ticket
+JUST_FILED = 15  # minutes in which people remember what they left off a ticket
 _CHANGE_OF_SUBJECT = re.compile(
     r"\b(?:also|btw|by the way|separately|unrelated|(?:an)?other (?:thing|issue|problem|question)"
     r"|different (?:thing|issue|problem|question)|while (?:i have you|you['’]?re at it))\b",
@@ -62,6 +64,16 @@ class Continuations:
         self._verdict_words = {word for text in verdicts for word in grammar.content_words(text)}
         self._kinds, self._menu = list(groups), menu
         self._classifier = classifier_for(list(groups.values()), embed)
+        self._objections = tomllib.loads(_OBJECTIONS.read_text("utf-8"))
+        others = [text for group in groups.values() for text in group[::_OTHERS_STEP]]
+        others += [text for i in intents if "ticket" in i.target for text in i.examples]
+        self._objecting = classifier_for([*self._objections.values(), others], embed)
+
+    def objection(self, text: str) -> str:
+        """The name of the button that it says the same as, if any."""
+        [scores] = self._objecting.scores([text])
+        named = zip(self._objections, scores, strict=False)
+        return next((name for name, score in named if score >= _OBJECTION_SCORE), "")
 
     def stance(self, text: str) -> Stance:
         [scores] = self._classifier.scores([text])
@@ -163,7 +175,7 @@ def in_mind(matter: OpenMatter) -> bool:
 def listens(matter: OpenMatter) -> bool:
     """Whether whatever comes next is likelier to be for it than not."""
     asked = awaits(matter) in ("field", "details", "step", "agent", "question")
-    just_filed = matter.ticket and not matter.ended and matter.minutes_ago <= _JUST_FILED
+    just_filed = matter.ticket and not matter.ended and matter.minutes_ago <= JUST_FILED
     return bool(asked or just_filed) or matter.confidential or matter.route == "security"
 
 
@@ -193,7 +205,7 @@ def _only_needs_a_yes(matter: OpenMatter) -> bool:
 
 def _takes(matter: OpenMatter, stance: Stance, *, latest: bool) -> bool:
     """What is over can turn out not to have helped, but it takes no details."""
-    just_closed = latest and matter.minutes_ago <= _JUST_FILED and matter.ended
+    just_closed = latest and matter.minutes_ago <= JUST_FILED and matter.ended
     if matter.ticket and (stance.kind == "not_fixed" or just_closed):
         return True
     if matter.confidential or (not matter.ended and (matter.ticket or awaits(matter))):

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from deskhand.config.texts import Texts
 from deskhand.domain.decisions import Intent, OpenMatter
 from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import (
+    JUST_FILED,
     VERDICTS,
     Continuations,
     Stance,
     awaits,
     in_mind,
     is_asked_about,
+    is_for_people,
+    listens,
 )
 from deskhand.engines.local.menu import Menu, Reading
 from deskhand.engines.local.services import ServiceFinder
@@ -37,6 +41,7 @@ class Placed:
     focus: str = ""  # the part that asks for it, where its words are the whole message
     left_over: bool = False  # all that it rests on is that no other request took that part
     topic: str = ""  # searched for beside the query
+    falls_back: bool = False  # with no sure answer, it is more about `perhaps_about`
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,25 @@ class InView:
     @property
     def after_report(self) -> bool:
         return bool(self.latest and self.latest.route == "security" and self.latest.ticket)
+
+    @property
+    def in_hand(self) -> OpenMatter | None:
+        """The latest matter, if it waits for something or they have only just left it. A look at
+        their tickets changes no subject."""
+        own = (m for m in self.matters if m.ticket or m.target != "get_ticket")
+        latest = next(filter(in_mind, islice(own, 1)), None)
+        fresh = latest and latest.ticket and latest.minutes_ago <= JUST_FILED
+        return latest if latest and (fresh or awaits(latest) or listens(latest)) else None
+
+    @property
+    def report(self) -> OpenMatter | None:
+        """Their security report, unless they have since begun something else for people."""
+        for matter in filter(in_mind, self.matters):
+            if matter.route == "security":
+                return matter if is_for_people(matter) and matter.ticket else None
+            if is_for_people(matter) or matter.confidential:
+                break
+        return None
 
     def stands_alone(self, said: Utterance) -> bool:
         """Where a question has been put, more of what follows is likely to be its answer."""

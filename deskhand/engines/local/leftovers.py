@@ -48,7 +48,8 @@ def with_background(placed: list[Placed], text: str) -> list[Placed]:
     """The one request that people will read takes along the parts that would reach nobody."""
 
     def reaches_nobody(part: Placed) -> bool:
-        verdict = part.intent is REPLY and not (part.matter and is_for_people(part.matter))
+        for_people = part.matter and is_for_people(part.matter)
+        verdict = part.intent is REPLY and not for_people and part.choice not in ("yes", "fixed")
         return (
             part.left_over
             or verdict

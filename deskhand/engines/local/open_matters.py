@@ -6,7 +6,7 @@ A list of readings is tried in order, from the plainest. Whatever none of them t
 from dataclasses import replace
 
 from deskhand.domain.decisions import MAX_REQUESTS, TO_TICKET, OpenMatter
-from deskhand.engines.local import asking, carriers, doing, grammar, replying
+from deskhand.engines.local import asking, carriers, doing, grammar, replying, steering
 from deskhand.engines.local.continuing import (
     VERDICTS,
     awaits,
@@ -33,7 +33,7 @@ def place(
 ) -> tuple[list[Placed], bool]:
     """The requests, and whether they are alternatives."""
     placed, unsure = _place(view, whole, parts, unsure=unsure)
-    placed = [carriers.with_its_draft(view, each, whole.text) for each in placed]
+    placed = [carriers.with_its_beginning(view, each, whole.text) for each in placed]
     if unsure:
         return placed, True
     answered = view.describing and placed[0].intent is REPLY
@@ -93,6 +93,8 @@ def _place(
 ) -> tuple[list[Placed], bool]:
     said = view.said(whole, None if unsure else parts[0].intent)
     plain = (
+        steering.button,
+        steering.other_work,
         replying.to_the_form_named,
         doing.one_more,
         doing.order,

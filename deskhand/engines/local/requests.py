@@ -83,7 +83,7 @@ class RequestWriter:
             matter=matter.id if matter else "",
             choice=placed.choice,
             sure=False,
-            otherwise=otherwise,
+            otherwise="reply" if placed.falls_back else otherwise,
             perhaps=self._perhaps(filed_as, placed, message),
             perhaps_about=placed.perhaps_about.id if placed.perhaps_about else "",
             follows=placed.follows.id if placed.follows else "",

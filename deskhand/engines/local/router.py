@@ -36,11 +36,13 @@ from deskhand.engines.local.search_first import with_search_first, work_behind
 from deskhand.engines.local.second_look import SecondLook
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.engines.local.splitting import Part, take_apart
+from deskhand.engines.local.strays import with_strays_kept
 
 _WORTH_OFFERING = 0.1
 _FAMILIAR = 0.25  # below it, any choices on offer would be noise
 _WORTH_CANCELLING = 0.3
 _WORDS_OF_AN_ANSWER = 9
+_ENDINGS = ("cancel", "reply", "smalltalk")
 
 
 class SimilarityRouter:
@@ -63,9 +65,13 @@ class SimilarityRouter:
 
     def classify(self, message: Unrouted) -> RouterDecision:
         text = message.text.strip()
-        whole, placed, unsure = self._placed(text, message)
+        view = self._view(message)
+        whole, placed, unsure = self._placed(text, view)
         if rest := self._beyond_courtesy(text, placed):
-            whole, placed, unsure = self._placed(rest, message)
+            whole, placed, unsure = self._placed(rest, view)
+        elif rest := self._beyond_an_ending(text, placed):
+            _, more, doubtful = self._placed(rest, view)
+            placed += [] if doubtful else [p for p in more if p.intent.route not in _ENDINGS]
         privacy = self._screen.privacy(text)
         if not unsure and privacy != "confidential":
             placed = [each for part in placed for each in self._second_look.requests_in(part)]
@@ -74,6 +80,8 @@ class SimilarityRouter:
         if not unsure and len(placed) > 1 and privacy == "open":
             placed = with_doubts_offered(self._menu, self._writer.impact, placed, text)
             placed = with_background(placed, text)
+        if view and not unsure and (privacy == "open" or view.matters[0].confidential):
+            placed = with_strays_kept(view, placed, text)
         placed.sort(key=lambda each: each.left_over)  # an offer must not crowd out what is served
         privacies = [self._privacy(each) for each in placed]
         if "confidential" in privacies[:1] and unsure:
@@ -94,14 +102,18 @@ class SimilarityRouter:
             engine="local",
         )
 
-    def _placed(self, text: str, message: Unrouted) -> tuple[Reading, list[Placed], bool]:
+    def _view(self, message: Unrouted) -> InView | None:
+        if not message.matters:
+            return None
+        texts, continuations = self._config.texts, self._continuations
+        menu, services = self._menu, self._services
+        return InView(menu, services, continuations, texts, self._intents, message.matters)
+
+    def _placed(self, text: str, view: InView | None) -> tuple[Reading, list[Placed], bool]:
         whole, parts = self._with_services(*take_apart(self._menu, text))
         whole = whole if parts else self._past_the_opening(whole)
         placed, unsure = self._candidates(whole, parts)
-        if message.matters:
-            texts, continuations = self._config.texts, self._continuations
-            menu, services = self._menu, self._services
-            view = InView(menu, services, continuations, texts, self._intents, message.matters)
+        if view:
             placed, unsure = place(view, whole, placed, unsure=unsure)
         return whole, placed, unsure
 
@@ -115,6 +127,14 @@ class SimilarityRouter:
             if reading.intent.route != "smalltalk" and (wish or reading.score >= STANDS_ALONE):
                 return text[text.index(reading.text) :]
         return ""
+
+    def _beyond_an_ending(self, text: str, placed: list[Placed]) -> str:
+        """Nor is the rest of a message that ends a matter: "close that. Any news on the other?"."""
+        [first, *more] = placed
+        ends = first.intent.route == "cancel" or first.choice in ("yes", "fixed")
+        later = grammar.sentences(text)[1:] if ends and not more else ()
+        asked = next(filter(grammar.holds_question, later), "")
+        return text[text.index(asked) :] if asked else ""
 
     def _privacy(self, placed: Placed) -> Privacy:
         privacy, matter = self._screen.privacy(placed.words), placed.matter

@@ -98,6 +98,8 @@ def _split(
     menu: Menu, whole: Reading, clauses: Sequence[Clause], readings: Sequence[Reading]
 ) -> list[Part]:
     asks = find_asks(menu, whole, clauses, readings)
+    if _is_one_lock_out(asks):
+        return []
     asks = _without_context(menu, _without_company_password(asks, whole))
     if len(whole.text.split()) > _BRIEF_WORDS and not any(a.clause.is_addition for a in asks):
         # A longer text tells one story, whose every sentence reads as a fault or a question.
@@ -106,9 +108,21 @@ def _split(
     if len(parts) == 1 and _is_harmless(parts[0].intent) and _is_work(whole):
         return []  # one clause of a description says less than all of it
     only_a_report = [part.intent.route for part in parts] == ["security"]
-    if only_a_report and menu.knowledge and grammar.is_open_question(whole.text):
-        parts.append(Part(menu.knowledge, whole.text))  # "I lost my laptop. What do I do?"
+    # A bare "what do I do?" is answered by the first aid that follows every report.
+    asked = (c.text for c in clauses if grammar.is_open_question(c.text))
+    if only_a_report and menu.knowledge and not all(map(grammar.lacks_topic, asked)):
+        parts.append(Part(menu.knowledge, whole.text))
     return parts
+
+
+def _is_one_lock_out(asks: Sequence[ClauseRequest]) -> bool:
+    """In "the ERP won't let me in, says I'm locked", only the first part says which account."""
+    kinds = [ask.intent.target or ask.intent.route for ask in asks]
+    if kinds not in (["enable_tool_access", each] for each in ("app_account", "password_reset")):
+        return False
+    told = asks[1].text
+    leans = grammar.lacks_subject(told) or grammar.points_back(told)
+    return leans and grammar.is_statement(told) and not asks[1].clause.is_addition
 
 
 def _is_harmless(intent: Intent) -> bool:

@@ -261,11 +261,12 @@ def _approvals(context: Context) -> list[tuple[str, progress.Stage]]:
 def _tell_agents(tickets: list[Ticket], context: Context) -> tuple[Offer, ...]:
     """A question about a ticket often says something new, which must have a way onto it."""
     asker, still_open = context.invocation.asker, list(filter(own.is_open, tickets))
-    if len(still_open) != 1 or not asker.text:
+    takers = still_open or [ticket for ticket in tickets if ticket.state == "done"]
+    if len(takers) != 1 or not asker.text:
         return ()
-    key = still_open[0].key
+    key = takers[0].key
     offer = context.offer(
-        context.texts("choice.tell_agents", ticket=key),
+        context.texts("choice.tell_agents" if still_open else "choice.reopen", ticket=key),
         "update_ticket",
         key=key,
         comment=asker.text,

@@ -163,7 +163,8 @@ def preview(conversation: Conversation, matter: Matter, lead: str = "", *more: O
         text = texts("intake.confidential_again" if again else key, words=words)
         first = "confirm" if matter.confidential else "send_to_hr"
         to_hr = move_offer(texts, "send_to_hr").model_copy(update={"id": first, "style": "primary"})
-        offers = [to_hr, move_offer(texts, "send_to_help_desk", lapses=True), *more]
+        doable = () if matter.confidential else questions.runner_up(conversation, matter)
+        offers = [to_hr, move_offer(texts, "send_to_help_desk", lapses=True), *(more or doable)]
     else:
         may_raise = urgency.may_raise(conversation.services, conversation.person.email)
         plan.urgent &= may_raise
@@ -251,7 +252,8 @@ def _offer_fix(conversation: Conversation, matter: Matter) -> Replies:
 def _separate(conversation: Conversation, matter: Matter, *, personal: bool = False) -> Replies:
     """The words that are not on the ticket begin a matter of their own."""
     own, words = conversation.matters.begin(), "\n".join(matter.unsent)
-    own.hear(words, "unclear" if personal or matter.personal else "open", "request")
+    for each in matter.unsent:
+        own.hear(each, "unclear" if personal or matter.personal else "open", "request")
     own.plan.separate = True
     matter.sent = len(matter.words)
     matter.stop_waiting()

@@ -1,0 +1,110 @@
+"""Keeps words from ending where nobody reads them, whatever they were taken for.
+
+A search, a verdict and a cancellation pass no words on. So while people are to read a matter, a
+guess at one of those must leave a way there, and where a message divides is no reason to cut it.
+"""
+
+from dataclasses import replace
+
+from deskhand.domain.decisions import OpenMatter
+from deskhand.engines.local import grammar
+from deskhand.engines.local.continuing import TOUCHES_ON, awaits, is_for_people
+from deskhand.engines.local.in_view import FIRM, REPLY, InView, Placed
+from deskhand.engines.local.menu import is_general
+
+_SEARCHES = ("knowledge", "out_of_scope")
+_WORDS_OF_SUBSTANCE = 3
+
+
+def with_strays_kept(view: InView, placed: list[Placed], text: str) -> list[Placed]:
+    placed = _with_report_told(view, placed, text)
+    placed = _with_what_is_beside(view, placed, text)
+    taken = [part.matter for part in placed if part.intent.route not in _SEARCHES]
+    if not view.in_hand or view.in_hand in taken:
+        return placed
+    return [_with_a_way_back(view, part, view.in_hand) for part in placed]
+
+
+def _with_report_told(view: InView, placed: list[Placed], text: str) -> list[Placed]:
+    """They were promised that anything more goes to the security queue. Too much does no harm."""
+    if not (report := view.report):
+        return placed
+
+    def tells_them(part: Placed) -> bool:
+        return part.matter is report and part.intent.route in ("reply", "security")
+
+    if any(map(tells_them, placed)):
+        return [replace(p, words=text) if tells_them(p) else p for p in placed]
+    if any(part.matter is report or part.intent.route == "security" for part in placed):
+        return placed
+    told = " ".join(c.text for c in grammar.clauses(text) if grammar.is_statement(c.text))
+    cancels = any(part.intent.route == "cancel" for part in placed)
+    if len(grammar.content_words(told)) < _WORDS_OF_SUBSTANCE or not (
+        cancels or view.continuations.closest(told, [report], TOUCHES_ON)
+    ):
+        return placed
+    rest = [p for p in placed if p.matter or not _is_only_told(view, p)]
+    return [*rest, Placed(REPLY, text, report)]
+
+
+def _is_only_told(view: InView, part: Placed) -> bool:
+    vague = is_general(part.intent) or part.intent.route in _SEARCHES
+    asks = grammar.holds_question(part.words) or view.alone(part.words).demands
+    return vague and not asks and not view.continuations.stance(part.words).moves_on
+
+
+def _with_what_is_beside(view: InView, placed: list[Placed], text: str) -> list[Placed]:
+    """Words that people will read take along the questions and remarks that are about them."""
+    read = [part for part in placed if not part.left_over and part.intent.route not in _SEARCHES]
+    if len(read) != 1 or not (matter := read[0].matter) or not _passes_words_on(read[0], matter):
+        return placed
+    searches = [part for part in placed if part.intent.route in _SEARCHES]
+    if len(placed) == 1 or not all(_is_about(view, part, matter) for part in searches):
+        return placed
+
+    def kept(part: Placed) -> Placed:
+        if part is read[0]:
+            return replace(part, words=text)
+        return replace(part, matter=None, perhaps_about=None, falls_back=part in searches)
+
+    return list(map(kept, placed))
+
+
+def _passes_words_on(part: Placed, matter: OpenMatter) -> bool:
+    if part.intent is not REPLY:
+        return part.intent.target == "get_ticket"  # which offers to send them
+    asked = awaits(matter) in ("question", "consent") and part.choice != "yes"
+    return asked or (is_for_people(matter) and awaits(matter) != "field")
+
+
+def _with_a_way_back(view: InView, part: Placed, matter: OpenMatter) -> Placed:
+    """What the documents do not surely answer goes to the matter in hand, or has a button there."""
+    if part.intent.route not in _SEARCHES or part.matter or part.left_over or part.falls_back:
+        return part
+    if view.continuations.stance(part.words).moves_on:
+        return part
+    only_asks = all(map(grammar.holds_question, grammar.sentences(part.words)))
+    form = awaits(matter) in ("field", "code") and not matter.ticket
+    if form and only_asks:
+        return part  # nobody would answer it there
+    status = view.intents.get("get_ticket")
+    if status and only_asks and awaits(matter) == "approval" and _is_faint(view, part):
+        return Placed(status, part.words)
+    if not _is_about(view, part, matter):
+        return replace(part, perhaps_about=part.perhaps_about or matter)
+    if matter.confidential:
+        return replace(part, matter=matter)
+    return replace(part, perhaps_about=matter, falls_back=True)
+
+
+def _is_about(view: InView, part: Placed, matter: OpenMatter) -> bool:
+    words, stance = part.words, view.continuations.stance(part.words)
+    leans = stance.depends or grammar.points_back(words) or grammar.lacks_object(words)
+    tells = not all(map(grammar.holds_question, grammar.sentences(words)))
+    alike = view.continuations.closest(words, [matter], TOUCHES_ON)
+    doubtful = (tells or matter.confidential) and _is_faint(view, part)
+    return not stance.moves_on and bool(leans or alike or doubtful)
+
+
+def _is_faint(view: InView, part: Placed) -> bool:
+    return view.read(part.words).score < FIRM
