@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 from deskhand.config.access import App, names_of
 from deskhand.config.schema import Config
@@ -19,19 +18,18 @@ from deskhand.domain.decisions import (
     Route,
     Unrouted,
 )
-from deskhand.domain.forms import FormField
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar
+from deskhand.engines.local.arguments import ArgumentReader, words_of_asking
 from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.continuing import awaits, listens, without_lead_in, words_of_theirs
-from deskhand.engines.local.fields import FieldReader, in_reach, subject_in
+from deskhand.engines.local.fields import subject_in
 from deskhand.engines.local.first_aid import first_aid_question
 from deskhand.engines.local.impact import Impact, ImpactReader
 from deskhand.engines.local.in_view import Placed
 from deskhand.engines.local.menu import REPORTS_TROUBLE, Menu, is_general
 from deskhand.engines.local.names import with_apps_respelt
 from deskhand.engines.local.others import Others
-from deskhand.engines.local.periods import period_in
 from deskhand.engines.local.runners_up import runner_up
 from deskhand.engines.local.services import ServiceFinder
 from deskhand.text import phrases
@@ -40,7 +38,6 @@ from deskhand.text.applicability import COMPUTERS
 _PLEASANTRIES = 3  # sentences
 _DESCRIBED_WORDS = {"fault": 25, "request": 14, "app_account": 20}  # an agent can start on these
 _WORDS_OF_SHOUTING = 4  # "urgent!" by itself gives no reason
-_WORDS_OF_A_CORRECTION = 9
 _WORDS_OF_A_REPORT = 6
 _VAGUE, _PLAINLY_WORK = 0.3, 0.45
 _CLEARLY_NO_WORK = 0.45
@@ -184,39 +181,9 @@ class RequestWriter:
     def _arguments(
         self, intent: Intent, placed: Placed, message: Unrouted
     ) -> list[dict[str, object]]:
-        asking = placed.matter.awaits if placed.matter and intent.route == "reply" else None
-        if asking and asking.kind == "field":
-            intent = next((each for each in self._intents if each.target == asking.target), intent)
-        if not intent.fields:
-            return [{}]
-        now = message.profile.now if message.profile else datetime.now(UTC)
-        name_in = (
-            cache(partial(self._name_in, message=message)) if intent.from_file else lambda _: ""
-        )
-        near = asking.first_day if asking else None
-        reader = FieldReader(self._config.texts, now, _words_of_asking(intent), name_in, near)
-        asked = asking.about if asking else ""
-        fields = intent.fields
-        text = placed.query or placed.words
-        if (
-            len(text.split()) <= _WORDS_OF_A_CORRECTION
-            and self._says("correcting", text)
-            and self.apps_in(text)
-        ):
-            asked, fields = "", tuple(field for field in fields if field.kind != "text")
-        if asking and asking.kind == "field" and not asked:  # it corrects a read-back
-            asked = _field_corrected(fields, text, now)
-            fields = tuple(f for f in fields if not asked or f.name == asked)
-            if text.islower() and "@" not in text:  # any odd word would pass for a name
-                fields = tuple(field for field in fields if field.kind != "colleague")
-        fields = tuple(in_reach(fields, asked))
-        respelt = reader.read(
-            [f for f in fields if f.kind == "choice"], with_apps_respelt(text, self._config)
-        )
-        every = [respelt[0] | args for args in reader.read(fields, text, asked)]
-        if any(field.kind == "period" for field in fields) and not self._menu.is_english(text):
-            every = [{"until": "unclear"} | args for args in every]  # it may well hold a limit
-        return every[: 1 if asking else None]
+        name_in = partial(self._name_in, message=message)
+        reader = ArgumentReader(self._config, self._intents, self._menu, name_in, self.apps_in)
+        return reader.read(intent, placed, message)
 
     def _as_meant(self, placed: Placed, privacy: Privacy) -> Intent:
         """The screen and the catalog know things that the examples cannot."""
@@ -243,7 +210,7 @@ class RequestWriter:
         if (
             intent.route == "app_account"
             and not apps
-            and grammar.content_words(placed.words) <= _words_of_asking(reset)
+            and grammar.content_words(placed.words) <= words_of_asking(reset)
         ):
             return reset  # it names no other system
         under_way = (
@@ -342,22 +309,3 @@ def asks_for_a_ticket(intent: Intent) -> bool:
 
 def is_for_apps(intent: Intent) -> bool:
     return any(field.name == "app" for field in intent.fields or ())
-
-
-def _field_corrected(fields: Sequence[FormField], text: str, now: datetime) -> str:
-    """A brief message about a time can only be for the form's one field for a time."""
-    timed = [field for field in fields if field.kind in ("period", "date")]
-    brief = len(text.split()) <= _WORDS_OF_A_CORRECTION
-    ends = len(timed) == 1 and timed[0].kind == "period" and not grammar.tells_a_start(text)
-    named = isinstance(period_in(text, now, asked=True), date)
-    return timed[0].name if brief and ends and named else ""
-
-
-def _words_of_asking(intent: Intent) -> frozenset[str]:
-    """Those that recur in its examples, and so say nothing about this one request."""
-    seen: set[str] = set()
-    again: set[str] = set()
-    for example in intent.examples:
-        again |= seen & (own := grammar.content_words(example))
-        seen |= own
-    return frozenset(seen | grammar.content_words(intent.when) if intent.from_file else again)
