@@ -15,6 +15,7 @@ _NOUN = r"(?:(?i:my|our|a|an|the|one of my) )?(?:(?i:new) )?(?P<who>[^\W\d][\w.@
 # Where somebody stands if it is theirs: after the verb or "for", as an owner, or as the subject.
 _PLACES = [
     re.compile(rf"\b(?i:for|give|add|grant|unlock|remove|get|behalf of) (?={_NOUN})"),
+    re.compile(rf"\b(?i:need|want|like|have) {_NOUN}(?: \w+)?(?: to be)? (?:\w+ed|put|taken) "),
     re.compile(r"\b(?P<who>[^\W\d]\w+)['’]s \w"),
     re.compile(
         rf"(?:^|[,.;:] |\b(?i:hi|and) ){_NOUN}(?: [A-Z]\w+)?,? "

@@ -25,11 +25,14 @@ _LIMITING = (
     r"|\b(?=another |\w+ more ))"
 )
 _LENGTHS = re.compile(rf"{_LIMITING}{_LENGTH}{_OF_THE_WORK}(?! and a half)")
+_ANY_LENGTH = re.compile(rf"{_LENGTH}{_OF_THE_WORK}(?! and a half)")
 _AS_ADJECTIVE = re.compile(rf"{_LENGTH}(?= access| trial| of access)")
 _NEAR = r"today|tonight|tomorrow|this (?:morning|afternoon|evening|week|month)|the day"
 _ONE_DAY = re.compile(rf"\b(?:(?:just|only|for) )+({_NEAR}){_OF_THE_WORK}|\b({_NEAR}) only\b")
 _UNTIL = re.compile(
     r"\b(?:un)?till?\b|\bthr(?:ough|u)\b|\bend(?:s|ing| date)\b(?: on| is)?"
+    r"|\b(?:(?:should|must|can|will|to) (?:end|expire)|expires)\b(?! of)(?: on| at| by)?"
+    r"|\b(?:runs?|lasts?) to\b"
     r"|\b(?:from|extend\w*)\b.{0,40}?\bto\b"
 )
 _VAGUE = re.compile(
@@ -46,6 +49,10 @@ _RANGE = re.compile(rf"\b({_NTH}){_TO}({_NTH}) (?:of )?({_MONTH})\b")
 _RANGE_AFTER_MONTH = re.compile(
     rf"(?<!\d )(?<!\d[a-z]{{2}} )\b({_MONTH}) ({_NTH}){_TO}({_NTH})\b(?! (?:{_MONTH}))"
 )
+_BARE_RANGE = re.compile(
+    rf"(?<![\w/.:-])(\d{{1,2}}) ?(?:-|–|to|until|till) ?(\d{{1,2}})(?![\w/:-]|\.\d| {_SOME_UNIT})"
+)
+_A_MONTH = re.compile(rf"\b(?:next month|(?!may)(?:{_MONTH}))\b")
 _A_DAY = re.compile(
     rf"\b(?:(?:(?:{_WEEKDAY}),? (?:the )?)?(?:(?P<day>\d{{4}}-\d\d-\d\d"
     rf"|(?:{_NTH} ?(?:of )?(?:{_MONTH})|(?:{_MONTH}) {_NTH})(?:,? \d{{4}})?"
@@ -64,7 +71,9 @@ def period_in(text: str, now: datetime, *, asked: bool = False) -> Period | None
         return day
     if asked and len(named := days_in(words, now)) == 1:
         return named[0]
-    if length := _LENGTHS.search(words) or _AS_ADJECTIVE.search(words):
+    lengths = list(_ANY_LENGTH.finditer(words)) if asked and "and a half" not in words else []
+    only = lengths[0] if len(lengths) == 1 else None
+    if length := _LENGTHS.search(words) or _AS_ADJECTIVE.search(words) or only:
         amount = _AMOUNTS.get(length["amount"]) or float(length["amount"])
         return timedelta(hours=amount * _HOURS[length["unit"]])
     if near := _ONE_DAY.search(words):
@@ -79,12 +88,15 @@ def days_in(text: str, now: datetime, around: date | None = None) -> list[date]:
     one with no month is in the month or the week of `around`."""
     words = _RANGE.sub(r"\1 \3 to \2 \3", one_line(text.casefold()))
     words = _RANGE_AFTER_MONTH.sub(r"\1 \2 to \1 \3", words)
+    if around:  # "3 to 5" can be days only where days are being talked about
+        words = _BARE_RANGE.sub(r"\1th to \2th", words)
+    month = month_in(words, now) or around
     days: list[date] = []
     for found in _A_DAY.finditer(words):
         near = found[0] in ("today", "tomorrow") or not days
         start = now.date() if near else days[-1]
-        if around and not days and re.fullmatch(_NTH, found["day"] or ""):
-            start = max(start, around.replace(day=1))
+        if month and not days and re.fullmatch(_NTH, found["day"] or ""):
+            start = max(start, month.replace(day=1))
         elif around and not days and found["weekday"] and not found["next"]:
             start = max(start, around - timedelta(around.weekday()))
         if found["numeric"]:
@@ -97,6 +109,16 @@ def days_in(text: str, now: datetime, around: date | None = None) -> list[date]:
             break  # or the next one would be taken for it
         days.append(day)
     return days
+
+
+def month_in(text: str, now: datetime) -> date | None:
+    """The first day of the month that it names apart from any day."""
+    first = now.date().replace(day=1)
+    if not (named := _A_MONTH.findall(without_days(text))):
+        return None
+    if named[-1] == "next month":
+        return first + relativedelta(months=1)
+    return _parsed(f"1 {named[-1]}", first)
 
 
 def without_days(text: str) -> str:
