@@ -90,7 +90,7 @@ def _ask_for_order(services: Services, step: Approve, case: Case) -> None:
     assert order
     # A repeat of this step can find its approval given. Its wait then has the last word.
     approval = order.approvals[min(len(case.approvers), len(order.approvals) - 1)]
-    about = {"title": order.service.title, "summary": order.summary}
+    about = {"title": order.service.title, "summary": order.in_full}
     lines = [
         services.texts(step.text, **case.placeholders, **about),
         fill(approval.ask, order.values),

@@ -106,7 +106,7 @@ class ServiceField(Section):
     min: float | None = None
     max: float | None = None
     not_before: str = ""  # "today", or an earlier date field
-    weekdays: tuple[str, str] | None = None  # two earlier date fields: their count is a button
+    weekdays: tuple[str, str] | None = None  # two earlier date fields: it counts the days between
 
     @model_validator(mode="before")
     @classmethod

@@ -20,10 +20,15 @@ type FieldKind = Literal[
 # How long something is wanted for: up to a last day, or for a length of time.
 type Period = Literal["no_end", "unclear"] | date | timedelta
 
+# Arguments that a service takes besides its fields.
+NOTE = "$note"  # what they wrote that no field holds
+TYPED = "$typed"  # their latest reply, for the choices that no engine knows
+
 
 class FormField(Frozen):
     name: str
     kind: FieldKind
+    label: str = ""  # as a read-back calls it
     about: str = ""  # for Claude
     choices: dict[str, tuple[str, ...]] = {}  # each value, and what else people call it
     lasting: bool = False  # what they said in an earlier matter still holds, as with a platform

@@ -1,12 +1,13 @@
 """Asks the tools function to act for a matter, and notes on the matter what came of it."""
 
+import re
 from typing import Literal
 
 from deskhand.domain.awaited import AwaitsField
 from deskhand.domain.calls import Act, UseTool
 from deskhand.domain.decisions import EngineName, Request, ToolCall
 from deskhand.domain.errors import ModelRefusedError
-from deskhand.domain.forms import FormField
+from deskhand.domain.forms import NOTE, TYPED, FormField
 from deskhand.domain.inbound import digest
 from deskhand.domain.matters import Matter
 from deskhand.domain.outgoing import Call
@@ -15,6 +16,8 @@ from deskhand.router.conversation import Conversation
 from deskhand.runtime import remote
 
 type Chooser = EngineName | Literal["desk"]
+
+_LINE = re.compile(r"^- (.+?): (.*)$", re.M)  # of a read-back
 
 
 def act(
@@ -45,21 +48,32 @@ def fill(
         given.setdefault(awaits.name, request.words)
     elif texts and not given:
         given[texts[-1]] = request.words
-    for name in given.keys() & texts:
+    if call.name in conversation.desk.catalog:
+        if not given and request.words and not request.choice:
+            given[NOTE] = request.words
+        # A count that they give now is for the days that they give now.
+        given |= {f"${name}": "" for name in given if f"${name}" in call.args}
+        given[TYPED] = request.words
+    for name in given.keys() & {*texts, NOTE}:
         if (before := call.args.get(name)) and str(before) not in str(given[name]):
-            given[name] = f"{before}\n{given[name]}"
+            given[name] = f"{before}\n{given[name]}".strip()
     # Typing at a read-back corrects it. Only its button confirms it.
     sure = request.sure and bool(awaits.name)
-    return [
-        use(
-            conversation,
-            matter,
-            call.given(**given),
-            origin=engine,
-            sure=sure,
-            insist=awaits.insist,
-        )
-    ]
+    asked = None if awaits.name else conversation.first_asking(matter)
+    receipt = use(
+        conversation, matter, call.given(**given), origin=engine, sure=sure, insist=awaits.insist
+    )
+    reads_back = isinstance(receipt.awaits, AwaitsField) and not receipt.awaits.name
+    if asked and reads_back and (changed := _changed(asked.reply.text, receipt.text)):
+        told = conversation.texts("read_back.changed", labels=", ".join(changed))
+        return [Receipt(outcome="checked", text=told), receipt]
+    return [receipt]
+
+
+def _changed(before: str, after: str) -> list[str]:
+    """The labels of the lines in which two read-backs differ."""
+    old, new = dict(_LINE.findall(before)), dict(_LINE.findall(after))
+    return [label for label in new | old if old.get(label) != new.get(label)]
 
 
 def press(conversation: Conversation, matter: Matter, call: Call) -> list[Receipt]:

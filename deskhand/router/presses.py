@@ -2,6 +2,7 @@
 
 from deskhand.domain.awaited import AwaitsChoice, AwaitsDetails, AwaitsField, AwaitsWorkflow
 from deskhand.domain.decisions import Request
+from deskhand.domain.forms import NOTE
 from deskhand.domain.inbound import Said
 from deskhand.domain.matters import Matter, Post
 from deskhand.domain.outgoing import Call, InputForm, Offer, Resume, Serve, saying
@@ -235,6 +236,8 @@ def _matter_for(conversation: Conversation, matter: Matter, offer: Offer) -> Mat
     if not isinstance(offer.action, Serve):
         return matter
     request = offer.action.request
+    if offer.id == NOTE:  # what a form could not take is a matter of its own
+        return placing.place(conversation, request)[0]
     if request.privacy == "cleared":
         matter.privacy = "cleared"
     chosen = conversation.matters.find(request.matter)

@@ -12,10 +12,15 @@ class Order(BaseModel, defer_build=True):
     subject: Employee  # whom it is for, as code found them in the directory
     values: dict[str, Value]
     summary: str  # its fields, as they were read back
+    note: str = ""  # a further line, for approvers and tickets only
     due: float = 0  # when its actions run, if not at once
     ends: float = 0  # when they are undone
     outcomes: dict[int, str] = {}  # of each action so far
     state: str = ""  # once it is approved and due later: "scheduled", then "begun" or "cancelled"
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.summary}\n{self.note}".strip()
 
     @property
     def approvals(self) -> list[ApprovalRule]:

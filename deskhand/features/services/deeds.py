@@ -55,7 +55,7 @@ def file_service_ticket(args: Place, context: Context) -> Change:
     summary = fill(deed.ticket, order.values) or texts("service.summary", **about)
     if undoes and deed is action:
         summary = texts("service.removal_summary", summary=summary)
-    details = "\n\n".join(filter(None, (args.why, order.summary)))
+    details = "\n\n".join(filter(None, (args.why, order.in_full)))
     system = context.port(context.services.connectors.tickets)
     receipt_text = "service.removal_filed" if undoes else "service.filed"
     change = Filing(context, system, deed.queue, summary, details, receipt_text).another()

@@ -10,7 +10,7 @@ from dateutil.rrule import DAILY, rrule
 from deskhand.config.service_templates import Condition, Value, as_text, fill, names_in
 from deskhand.config.services import FOR, IN_THEIR_WORDS, Option, Service, ServiceField
 from deskhand.domain.decisions import Request
-from deskhand.domain.forms import FormLine
+from deskhand.domain.forms import NOTE, TYPED, FormLine
 from deskhand.domain.outgoing import Call, InputForm, Offer, Serve
 from deskhand.domain.receipts import Receipt
 from deskhand.features.access.durations import end_of
@@ -18,12 +18,13 @@ from deskhand.features.services import answers, calls, people
 from deskhand.features.services.answers import FieldAnswer, Read, Unanswered
 from deskhand.features.services.inputs import inputs_for
 from deskhand.store.orders import Order
-from deskhand.text.phrases import as_called
+from deskhand.text.phrases import as_called, words_of
 from deskhand.text.plain import clip, one_line
 from deskhand.tools.tool import Context, amend
 
 ASK = "?"  # as an argument: they want to be asked for it again
 _FORM_SHOWN = "$form"
+_WORDS_OF_A_CORRECTION = 8
 
 
 class UnfinishedError(Exception):
@@ -35,7 +36,9 @@ class UnfinishedError(Exception):
 
 class Form:
     def __init__(self, service: Service, args: Mapping[str, Any], context: Context) -> None:
-        self._service, self._args, self._context = service, args, context
+        self._service, self._args = service, args
+        self._typed = str(args.get(TYPED) or "")  # it counts once, so no button carries it on
+        self._context = _given(context, **{TYPED: ""}) if self._typed else context
         self._texts, self._subject = context.texts, context.person
         self._now = datetime.now(context.config.company.zone_of(context.person))
         self._answers: dict[str, FieldAnswer] = {}
@@ -79,7 +82,7 @@ class Form:
         """What gives exactly this order again."""
         kept = {name: answer.kept_as for name, answer in self._answers.items()}
         kept |= self._counted | {FOR: self._subject.email}
-        return dict.fromkeys(self._service.fields, "") | kept
+        return dict.fromkeys([*self._service.fields, *[TYPED] * bool(self._typed)], "") | kept
 
     def lines(self, their_words: str = "") -> list[FormLine]:
         keeps_capital = self._texts.language == "de"  # as its nouns do
@@ -171,10 +174,25 @@ class Form:
             # No engine knew these choices when it read their message.
             named = answers.options_named(self._context.invocation.asker.text, options)
             said = named[0].name if len(named) == 1 else ""
+        elif said and asked.choices_from in self._service.lookups:
+            said = self._corrected(name, said, options)
         return answers.choice(said, options, texts)
 
+    def _corrected(self, name: str, said: str, options: Sequence[Option]) -> str:
+        """A brief reply that names another of a look-up's choices puts it in the place of this."""
+        if self._args.get(NOTE) and self._typed in str(self._args[NOTE]):
+            return said
+        brief = 0 < len(self._typed.split()) <= _WORDS_OF_A_CORRECTION
+        chosen = answers.options_named(said, options)
+        named = answers.options_named(self._typed, options) if brief else []
+        if len(others := [each for each in named if each not in chosen]) != 1:
+            return said
+        self._context = _given(self._context, **{name: others[0].name})
+        return others[0].name
+
     def _number(self, name: str, asked: ServiceField, said: str) -> Read:
-        """A count of days is asked for again once the days have changed."""
+        """A count of days is worked out, and again once the days have changed. They can put it
+        right on the read-back. A count of anything else, such as hours, is asked for."""
         first, last = map(self._day, asked.weekdays or ("", ""))
         if not (first and last):
             return answers.number(said, asked, self._texts)
@@ -183,6 +201,11 @@ class Form:
             return answers.number(said, asked, self._texts)
         self._context = _given(self._context, **{name: "", f"${name}": ""})
         days = str(sum(day.weekday() < 5 for day in rrule(DAILY, first, until=last)))
+        in_days = "days" in words_of(fill(asked.ask, self._values))
+        counted = answers.number(days, asked, self._texts)
+        shown = self._service.confirm and self._args.get(name) != ASK
+        if in_days and shown and isinstance(counted, FieldAnswer):
+            return counted
         return Unanswered(buttons={days: days} | ({"0.5": "0.5"} if first == last else {}))
 
     def _options(self, name: str, asked: ServiceField) -> Sequence[Option]:

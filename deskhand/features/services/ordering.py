@@ -16,6 +16,7 @@ from deskhand.domain.outgoing import Offer
 from deskhand.domain.receipts import Asker, Receipt
 from deskhand.features.services import calls, people
 from deskhand.features.services.form import ASK, Form, UnfinishedError
+from deskhand.features.services.notes import WITHOUT_NOTE, Note
 from deskhand.features.tickets import screening
 from deskhand.store.orders import Order
 from deskhand.text.plain import moment
@@ -72,7 +73,8 @@ def _fields(service: Service, config: Config) -> tuple[FormField, ...]:
         kind: FieldKind = "period" if field.kind == "end" else field.kind
         if kind == "text" and name not in IN_THEIR_WORDS:
             kind = "line"
-        return FormField(name=name, kind=kind, about=field.ask, choices=choices)
+        label = service.label_of(name) if name in service.fields else ""
+        return FormField(name=name, kind=kind, label=label, about=field.ask, choices=choices)
 
     fields = dict(service.fields)
     if "self" in service.asked_by:
@@ -138,6 +140,9 @@ def _start(order: Order, form: Form, context: Context) -> Receipt | Change:
     if goes_ahead and public and (doubt := screening.doubt(screened, "general")):
         return doubt
 
+    note = Note.on(order, context)
+    order.note = note.for_readers
+
     def start() -> Receipt:
         given: dict[str, Any] = {"order": order} if service.actions else _for_workflow(order)
         _, joined = context.services.cases.start(
@@ -149,10 +154,11 @@ def _start(order: Order, form: Form, context: Context) -> Receipt | Change:
             **given,
         )
         if joined:
-            return context.receipt("checked", "workflow.joined", title=service.title)
-        return Receipt(outcome="waiting", text="", title=service.title)
+            under_way = context.receipt("checked", "workflow.joined", title=service.title)
+            return note.owned_up(under_way, sent=False)
+        return note.owned_up(Receipt(outcome="waiting", text="", title=service.title), sent=True)
 
-    lines = form.lines(invocation.asker.text)
+    lines = form.lines(invocation.asker.text) + note.lines
     if service.on:
         zone = context.config.company.zone_of(order.subject)
         when = moment(order.due, zone) if order.due else texts("service.at_once")
@@ -160,6 +166,7 @@ def _start(order: Order, form: Form, context: Context) -> Receipt | Change:
     if needs := _needs(order, context):
         lines.append(FormLine(label=texts("service.needs"), value=needs))
     key = "service.proposal" if own else "service.proposal_for"
+    unsay = [form.button("no_note", texts("service.no_note"), WITHOUT_NOTE)] if note.text else []
     return Change(
         texts(key, title=service.title, name=order.subject.name),
         start,
@@ -167,8 +174,8 @@ def _start(order: Order, form: Form, context: Context) -> Receipt | Change:
         button=texts("service.go_ahead"),
         title=service.title,
         form=tuple(line.model_copy(update={"button": ""}) for line in lines),
-        corrections=(*_corrections(order, form, context), form.something_else()),
-        chosen=form.arguments if read_back else {},
+        corrections=(*_corrections(order, form, context), *unsay, form.something_else()),
+        chosen=form.arguments | note.arguments if read_back else {},
         facts={"service": service.name, "for": order.subject.email},
     )
 

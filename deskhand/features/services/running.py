@@ -139,7 +139,7 @@ class _Run:
         order = self.order
         args = {
             "summary": self.say("service.unfinished_summary"),
-            "details": f"{why}\n\n{order.summary}",
+            "details": f"{why}\n\n{order.in_full}",
             "queue": HR if order.service.hidden else "general",
         }
         self._tell(f"person:{about}", self._run(f"person:{about}", HAND_OFF, args))
