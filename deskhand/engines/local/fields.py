@@ -11,7 +11,14 @@ from deskhand.config.texts import Texts
 from deskhand.domain.forms import FormField
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar
-from deskhand.engines.local.periods import COUNTING, days_in, is_about_time, period_in, without_days
+from deskhand.engines.local.periods import (
+    COUNTING,
+    days_in,
+    is_about_time,
+    month_in,
+    period_in,
+    without_days,
+)
 from deskhand.engines.local.spelling import words
 from deskhand.text import phrases
 from deskhand.text.plain import one_line
@@ -78,9 +85,10 @@ class FieldReader:
                 return key[0] if key else ""
             case "date":
                 dated = [each.name for each in fields if each.kind == "date"]
-                if self.near:
+                near = self.near and (month_in(text, self.now) or self.near)
+                if near:
                     text = self._the_correction(text)
-                named = days_in(text, self.now, self.near)[-len(dated) if asked else 0 :]
+                named = days_in(text, self.now, near)[-len(dated) if asked else 0 :]
                 only_an_end = len(named) == 1 and re.search(
                     r"\b(?:(?:un)?till?|last|end\w*)\b", text, re.I
                 )
@@ -93,14 +101,14 @@ class FieldReader:
                 before = [each.kind for each in fields[: fields.index(field)]]
                 rivals = field.kind == "colleague" and "line" in before
                 alone = [each.kind for each in fields].count(field.kind) == 1 and not rivals
-                found = self.name_in(text) if field.kind == "colleague" else _number_in(text)
+                found = self.name_in(text) if field.kind == "colleague" else number_in(text)
                 return found if alone else ""
             case "colleague":
                 if any(grammar.is_the_speaker(clause.text) for clause in grammar.clauses(text)):
                     return self.texts.words("oneself")[0]
                 return (len(text.split()) > 2 and self.name_in(text)) or text
             case "number":
-                return _number_in(text) or text
+                return number_in(text) or text
             case "line" | "yes_no":
                 return text if asked else ""
             case "subject":
@@ -111,10 +119,10 @@ class FieldReader:
     def _the_correction(self, text: str) -> str:
         """Its reason may name a weekday too, but seldom a date."""
         parts = re.split(r"[,.!?;] | because | as ", text)
-        dated = [part for part in parts if days_in(part, self.now)]
+        days = {part: len(days_in(part, self.now, self.near)) for part in parts}
         return max(
-            dated,
-            key=lambda part: (len(days_in(part, self.now)), bool(re.search(r"\d", part))),
+            filter(days.get, parts),
+            key=lambda part: (days[part], bool(re.search(r"\d", part))),
             default=text,
         )
 
@@ -172,7 +180,7 @@ def in_reach(fields: Sequence[FormField], asked: str) -> Sequence[FormField]:
     return [f for f in fields if f.kind == "date" or f.kind not in _ONLY_THEMSELVES]
 
 
-def _number_in(text: str) -> str:
+def number_in(text: str) -> str:
     """The only one, if it is no part of a date or a name."""
     rest = without_days(text)
     found = re.findall(r"(?<![\w.,/:-])\d[\d,]*(?:\.\d+)?(?![\w/:-])(?! ?[km]\b)", rest)
