@@ -1,6 +1,6 @@
 """What the local engine has in view when it places a message: the open matters, and the words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -80,7 +80,9 @@ class InView:
         texts: Texts,
         intents: Sequence[Intent],
         matters: Sequence[OpenMatter],
+        name_in: Callable[[str], str],  # of a colleague
     ) -> None:
+        self.name_in = name_in
         self.menu, self.continuations, self.texts = menu, continuations, texts
         self._services = services
         self.intents = {intent.target or intent.route: intent for intent in intents}

@@ -3,7 +3,9 @@
 import re
 from datetime import UTC, datetime
 
-from deskhand.domain.decisions import TO_TICKET, OpenMatter
+from deskhand.config.services import FOR
+from deskhand.domain.decisions import TO_TICKET, Intent, OpenMatter
+from deskhand.domain.forms import FormField
 from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import (
     VERDICTS,
@@ -11,6 +13,7 @@ from deskhand.engines.local.continuing import (
     first_words,
 )
 from deskhand.engines.local.fields import subject_in
+from deskhand.engines.local.form_words import FormWords
 from deskhand.engines.local.in_view import (
     FIRM,
     REPLY,
@@ -205,12 +208,24 @@ def objection(view: InView, said: Utterance) -> Placed | None:
     )
     if choices or period_in(text, now) or days_in(text, now):
         return None  # it says what is right instead
+    if _names_another_person(view, intent, latest, text):
+        return Placed(REPLY, text, latest)
     together = grammar.joined(first_words(latest), text)
     if for_other:
         return Placed(intent, text, latest, query=together)
     if reason and not grammar.opens_with_no(text):
         return None
     return Placed(view.intents[intent.instead], text, latest, query=together)
+
+
+def _names_another_person(view: InView, intent: Intent, form: OpenMatter, text: str) -> bool:
+    fields = intent.fields or ()
+    about_somebody = intent.own_account or any(field.kind == "colleague" for field in fields)
+    if not (intent.from_file and about_somebody):
+        return False
+    shown = " ".join(said.text for said in form.history if said.role == "desk")
+    words = FormWords(fields, view.texts, datetime.now(UTC), view.name_in)
+    return bool(words.person(FormField(name=FOR, kind="colleague"), text, shown))
 
 
 def _denies(view: InView, text: str) -> bool:

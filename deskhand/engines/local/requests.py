@@ -88,7 +88,7 @@ class RequestWriter:
             topic=placed.topic,
             privacy="open" if idle else privacy,
             for_other=for_other,
-            other=self._name_in(words, message) if for_other else "",
+            other=self.name_in(words, message) if for_other else "",
             service=self._service(intent, subject if carried else placed.query or words, message),
             subject="" if idle or (carried and matter and matter.subject) else subject,
             urgent=impact == "blocked",
@@ -155,7 +155,7 @@ class RequestWriter:
             args=self._arguments(meant, instead, message)[0],
             sure=False,
             for_other=meant.own_account and self._is_for_other(words, message),
-            other=self._name_in(words, message) if meant.own_account else "",
+            other=self.name_in(words, message) if meant.own_account else "",
         )
 
     def _otherwise(self, intent: Intent, words: str, message: Unrouted) -> Route | None:
@@ -181,7 +181,7 @@ class RequestWriter:
     def _arguments(
         self, intent: Intent, placed: Placed, message: Unrouted
     ) -> list[dict[str, object]]:
-        name_in = partial(self._name_in, message=message)
+        name_in = partial(self.name_in, message=message)
         reader = ArgumentReader(self._config, self._intents, self._menu, name_in, self.apps_in)
         return reader.read(intent, placed, message)
 
@@ -235,7 +235,7 @@ class RequestWriter:
         theirs = grammar.is_about_a_third_person(words) and not grammar.tells_of_oneself(words)
         return theirs or self.others.named_in(words, self._not_colleagues(message))
 
-    def _name_in(self, words: str, message: Unrouted) -> str:
+    def name_in(self, words: str, message: Unrouted) -> str:
         return self.others.name_in(words, self._not_colleagues(message))
 
     def _not_colleagues(self, message: Unrouted) -> list[str]:
