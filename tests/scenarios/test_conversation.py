@@ -38,7 +38,7 @@ def test_what_the_documents_do_not_say_has_no_sources_and_offers_a_person(desk):
     employee = desk.person()
     employee.says("When do my stock options vest?")
     assert (employee.last.sources, employee.last.buttons) == ([], ["Talk to a person"])
-    assert "doesn't mention “pet”" in employee.says("Does the company pay for pet insurance?")
+    assert "doesn't mention “study”" in employee.says("How much study leave do I get?")
     assert "MOCK-JIRA-001" in employee.says("yes")
 
 

@@ -55,6 +55,12 @@ def gaps_in(text: str, question: str) -> list[Gap]:
     return sorted(gaps, key=lambda gap: -gap.weight)
 
 
+def turns_on(question: str, word: str) -> float:
+    """How far the question's meaning moves without the word: little for an adverb or an idiom."""
+    without = re.sub(rf"\b{re.escape(word)}\b", "", question, flags=re.IGNORECASE)
+    return 1 - float(shared_encoder().vector(without) @ shared_encoder().vector(question))
+
+
 def _joined(text: str) -> dict[str, list[str]]:
     """Each two words as one, with their own stems."""
     return {"".join(terms(a + b)): terms(f"{a} {b}") for a, b in pairwise(words(text))}

@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from deskhand.domain.knowledge import Draft, Inquiry, Passage, Statement
+from deskhand.rag.answer.ask import ask_in
 from deskhand.rag.answer.certainty import Match
 from deskhand.rag.answer.excerpts import Excerpt, size_of
 from deskhand.rag.answer.quotation import is_for_some
 from deskhand.rag.index.ranking import wanted_by
-from deskhand.rag.index.text import content_words, terms
+from deskhand.rag.index.reranker import relevance
+from deskhand.rag.index.text import content_words, prose, terms
 
 MAX_CHARACTERS = 1280  # which leaves 220 of 1,500 for the words around a quotation
 CONVINCING = -3.0  # a first score from which the page is usually the right one
 
 _CLOSE, _CLOSE_OFF_PAGE = 7.0, 4.0  # how far a score may trail the first: on its page, and off it
 _AS_GOOD = 3.5  # beyond this, a section must have a word of the question that the others lack
+_NEARLY, _UNRELATED = 4.0, -6.5  # the reranker's logit for a further section: behind, and at all
 _MAX_SECTIONS = 3
 _FIRST_SHARE = 800  # characters that the best section gets while others are close
 _MIN_EXCERPT = 120
@@ -83,7 +86,19 @@ def _worth_adding(question: str, passages: Sequence[Passage]) -> list[Passage]:
         behind, words = first.score - each.score, mentions(each)
         close = behind <= (_CLOSE if each.path == first.path else _CLOSE_OFF_PAGE)
         adds = words - mentioned or words == asked or (words and behind <= _AS_GOOD)
-        if close and adds and not each.elsewhere:
-            chosen.setdefault(each.whole, each)
+        if not (close and adds) or each.elsewhere or each.whole in chosen:
+            continue
+        # A tie is a page's overview, or what a model has chosen.
+        if behind <= 0 or _rivals(each, first, question):
+            chosen[each.whole] = each
             mentioned |= words
-    return list(chosen.values())[:_MAX_SECTIONS]
+        if len(chosen) == _MAX_SECTIONS:
+            break
+    return list(chosen.values())
+
+
+def _rivals(other: Passage, first: Passage, question: str) -> bool:
+    """It answers one of the things asked nearly as well as the first does, or better."""
+    texts = [f"{each.source.label}: {prose(each.text)}" for each in (other, first)]
+    logits = (relevance(clause, texts) for clause in ask_in(question).clauses[:_MAX_SECTIONS])
+    return any(its >= max(firsts - _NEARLY, _UNRELATED) for its, firsts in logits)

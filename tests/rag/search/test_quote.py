@@ -143,7 +143,54 @@ def test_a_typing_error_or_a_word_for_an_amount_is_not_said_to_be_missing(sample
     assert not {"hw", "max", "bereavment"} & set(answer.missing)
 
 
-@pytest.mark.parametrize("question", ["What is the weather tomorrow?", "Who won the cup final?"])
+@pytest.mark.parametrize(
+    ("question", "section"),
+    [
+        ("when does salary normally land?", "When is payday, and where is my payslip?"),
+        ("Which courses must new starters finish? I'm a recruiter", "Required training"),
+        ("Switched to Monzo. Where do I update my bank details?", "How do I change my address"),
+        ("when do carried over days expire? saving them for skiing", "Carrying over unused leave"),
+    ],
+)
+def test_a_story_or_a_turn_of_phrase_is_not_said_to_be_missing(sample, question, section):
+    answer = sample(question)
+
+    assert answer.sources[0].section.startswith(section)
+    assert not answer.missing
+
+
+def test_a_greeting_casts_no_doubt_on_an_answer(sample):
+    assert sample("hiya when do performance reviews come round").sure
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "I have a chromebook. how do i set up the vpn?",
+        "I was called up for army reserve training. Is the time off paid?",
+        "how many days of paid leave do i get? its for ivf",
+        "how long is the notice period? for cancelling my parking space",
+    ],
+)
+def test_a_story_that_changes_the_subject_keeps_the_doubt(sample, question):
+    assert not sample(question).sure
+
+
+def test_a_further_section_must_be_nearly_as_good(sample):
+    answer = sample("i do a bit of weekend tutoring, do i have to declare a second job?")
+
+    assert [source.section for source in answer.sources] == ["Gifts and conflicts of interest"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the weather tomorrow?",
+        "Who won the cup final?",
+        "moving to the berlin office, is there a relocation allowance?",
+        "does the company help with nursery fees? twins on the way",
+    ],
+)
 def test_an_unrelated_question_finds_nothing(sample, question):
     assert not sample(question).sources
 
