@@ -12,11 +12,12 @@ from deskhand.engines.local.classifier import Embed, classifier_for
 from deskhand.engines.local.periods import is_about_time
 
 _NOUN = r"(?:(?i:my|our|a|an|the|one of my) )?(?:(?i:new) )?(?P<who>[^\W\d][\w.@'’-]*)"
+_AS_OWNER = re.compile(r"\b(?P<who>[^\W\d]\w+)['’]s \w")
 # Where somebody stands if it is theirs: after the verb or "for", as an owner, or as the subject.
 _PLACES = [
     re.compile(rf"\b(?i:for|give|add|grant|unlock|remove|get|behalf of) (?={_NOUN})"),
     re.compile(rf"\b(?i:need|want|like|have) {_NOUN}(?: \w+)?(?: to be)? (?:\w+ed|put|taken) "),
-    re.compile(r"\b(?P<who>[^\W\d]\w+)['’]s \w"),
+    _AS_OWNER,
     re.compile(
         rf"(?:^|[,.;:] |\b(?i:hi|and) ){_NOUN}(?: [A-Z]\w+)?,? "
         r"(?i:is (?:locked|unable)|has (?:been|lost|forgot)"
@@ -26,6 +27,13 @@ _PLACES = [
 _THEIRS = re.compile(
     r"\b(?:his|her)\b(?! (?:approval|request|say))|\b(?:for|give|add|grant) (?:him|them)\b", re.I
 )
+# An owner, and the next two words. After a verb or "for", "her" is the person herself.
+_OWNER = re.compile(
+    r"(?P<person>\b(?:for|give|add|grant|unlock|remove|get|let|help|put|set) her\b)"
+    r"|\b(?:his|her|[^\W\d]\w+['’]s)(?= (?P<owned>[\w-]+(?: [\w-]+)?))",
+    re.I,
+)
+_ASKS_FOR_ONESELF = re.compile(r"\b(?:i|im|ive|me|myself)\b|\bmy\b.*\bmy\b", re.I)
 # Where they say nothing of themselves, less shows that it is somebody else's.
 _ONESELF = re.compile(r"(?<!one of )\b(?:i|im|ive|me|my|mine|myself)\b|^(?:need|want)\b", re.I)
 _LOOSE_PLACES = [
@@ -41,6 +49,7 @@ _WORD = re.compile(
 )
 _NAME_WITHIN = 40  # words
 _PERSON_SCORE = 0.5
+_DESK_MATTER_SCORE = 0.45
 # The worse and the better half of a full name. A rare name is like nothing known, and scores low.
 _FULL_NAME_SCORES, _SCORES_AFTER_FOR = (0.3, 0.5), (0.15, 0.3)
 
@@ -51,6 +60,8 @@ class Others:
         self._roles = set(examples["roles"])
         people = [*examples["roles"], *examples["names"]]
         self._classifier = classifier_for([people, examples["things"]], embed)
+        self._relatives = set(examples["relatives"])
+        self._owned = classifier_for([examples["desk_matters"], examples["asides"]], embed)
 
     def name_in(self, text: str, own_names: Collection[str]) -> str:
         """The first words that look like a colleague's name or address. The directory decides."""
@@ -87,14 +98,27 @@ class Others:
         """`own_names` are the writer's, and those of the company's apps, in lower case."""
         text = _THEIR_OWN_REASON.split(text)[0]
         impersonal = not _ONESELF.search(text)
+        if not impersonal:
+            text = _OWNER.sub(lambda m: "the" if self._is_aside(m, own_names) else m[0], text)
         places = _PLACES + _LOOSE_PLACES * impersonal
         found = {m["who"].rstrip(".").casefold() for place in places for m in place.finditer(text)}
+        if _ASKS_FOR_ONESELF.search(text):
+            found -= self._relatives - {m["who"].casefold() for m in _AS_OWNER.finditer(text)}
         nouns = sorted({re.sub(r"['’]s$", "", noun) for noun in found} - set(own_names))
         if _THEIRS.search(text) or any("@" in noun for noun in nouns):
             return True
         if impersonal and ("their" in text.split() or self._holds_full_name(text, own_names)):
             return True
         return bool(nouns) and bool(self._classifier.scores(nouns)[:, 0].max() >= _PERSON_SCORE)
+
+    def _is_aside(self, owner: re.Match[str], own_names: Collection[str]) -> bool:
+        """Tom's password is his to ask about. His kitchen, or that he's away, is background."""
+        if owner["person"]:
+            return False
+        owned = owner["owned"].casefold().split()
+        if not set(owned).isdisjoint(own_names):
+            return False
+        return bool(self._owned.scores(owned)[:, 0].max() < _DESK_MATTER_SCORE)
 
     def _holds_full_name(self, text: str, own_names: Collection[str]) -> bool:
         """Only at the start: later come signatures, systems and whoever approved it."""

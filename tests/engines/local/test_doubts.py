@@ -90,6 +90,13 @@ def test_what_the_documents_do_not_answer_reaches_a_ticket(wired, text, ticket):
         ("cant logn pasword expird", False),
         ("Figma access approved by Ingrid Solberg", False),
         ("Jira access for sprint retro", False),
+        ("I'm staying at Dave's flat and I forgot my password", False),
+        ("I'm in her spare room and my VPN keeps dropping", False),
+        ("my manager's asked me to get Figma", False),
+        ("my husband can't work out why my laptop is so slow", False),
+        ("I need you to reset my husband's password", True),
+        ("I need my intern's password reset", True),
+        ("I'd like Figma for her", True),
     ],
 )
 def test_whose_account_it_is(router, text, for_other):
