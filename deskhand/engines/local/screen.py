@@ -11,20 +11,23 @@ from deskhand.engines.local.menu import foreign_examples
 from deskhand.engines.local.spelling import words
 
 _CONFIDENTIAL_SCORE = 0.6
-_UNCLEAR_SCORE = 0.37  # a needless question costs a press, and a miss is a leak
+_UNCLEAR_SCORE = 0.35  # a needless question costs a press, and a miss is a leak
+_LOOK_ALIKES = ("security", "fault", "knowledge")
 _MIN_CLAUSE_WORDS = 3
-_PART_HANDICAP = 0.1  # among many clauses, some resemble anything by chance
+_CONTEXT_WEIGHT = 0.3  # out of context, "it won't leave me alone" could be about anything
 _QUESTION_HANDICAP = 0.1  # most questions about pay and health are about the policy
 
 
 class Screen:
     def __init__(self, embed: Embed) -> None:
         examples = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-        # A report of a theft or a fault, and any text in another language, can look personal.
-        told = (intent for intent in shipped_intents() if intent.route in ("security", "fault"))
-        reports = [text for intent in told for text in intent.examples]
-        ordinary = [*examples["open"], *reports, *foreign_examples()]
-        self._classifier = classifier_for([examples["confidential"], ordinary], embed)
+        # A theft, a fault, a question about policy and any other language can look personal.
+        alike = (intent for intent in shipped_intents() if intent.route in _LOOK_ALIKES)
+        routed = [text for intent in alike for text in intent.examples]
+        ordinary = [*examples["open"], *routed, *foreign_examples()]
+        # Clauses are scored, so they are taught. Only of an open text is every clause like it.
+        stretches = list(dict.fromkeys(each for text in ordinary for each in _stretches(text)))
+        self._classifier = classifier_for([examples["confidential"], stretches], embed)
 
     def privacy(self, text: str) -> Privacy:
         score = self.score(text) if words(text) else 0.0
@@ -38,13 +41,14 @@ class Screen:
 
     def score(self, text: str) -> float:
         """That of its most personal stretch, since one clause is enough to leak."""
-        clauses = (clause.text for clause in grammar.clauses(text))
-        stretches = (*grammar.sentences(text), *clauses)
-        long_enough = (each for each in stretches if len(each.split()) >= _MIN_CLAUSE_WORDS)
-        texts = list(dict.fromkeys([text, *long_enough]))
-        return max(
-            float(score)
-            - _PART_HANDICAP * (each != text)
-            - _QUESTION_HANDICAP * grammar.is_question(each)
-            for each, score in zip(texts, self._classifier.scores(texts)[:, 0], strict=True)
-        )
+        texts = _stretches(text)
+        scores = self._classifier.scores(texts)[:, 0]
+        scores -= [_QUESTION_HANDICAP * grammar.is_question(each) for each in texts]
+        return float((1 - _CONTEXT_WEIGHT) * scores.max() + _CONTEXT_WEIGHT * scores[0])
+
+
+def _stretches(text: str) -> list[str]:
+    """The whole text first, then its sentences and clauses."""
+    parts = (*grammar.sentences(text), *(clause.text for clause in grammar.clauses(text)))
+    long_enough = (part for part in parts if len(part.split()) >= _MIN_CLAUSE_WORDS)
+    return list(dict.fromkeys([text, *long_enough]))

@@ -3,6 +3,7 @@
 import pytest
 
 from deskhand.config.intents import shipped_intents
+from deskhand.domain.decisions import Unrouted
 from deskhand.engines.local.menu import Menu
 from deskhand.engines.local.splitting import take_apart
 
@@ -87,3 +88,49 @@ def test_one_personal_clause_in_a_long_message_is_noticed(screen):
 @pytest.mark.parametrize("text", ["", "?", "I'm with HR. What is the pay band for a designer?"])
 def test_nothing_personal_is_open(screen, text):
     assert screen.privacy(text) == "open"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm at my mum's this week looking after her dog and the remote thing won't let me on",
+        "Everyone on my project keeps tagging me in Jira and I haven't even got a login",
+        "Our intern goes back to uni on Friday, we'll miss her! Can you switch her off after that?",
+        "oh sorry I wasn't clear, it's me that needs it, not my boss",
+    ],
+)
+def test_chat_about_family_and_colleagues_is_open(screen, text):
+    assert screen.privacy(text) == "open"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Morning! Bit of an odd one, but my supervisor keeps calling me grandma in front of people",
+        "Hi there! I'd like the 12th off please, I'm having a biopsy",
+        "I don't want to make a fuss but my pay was about four hundred light again",
+    ],
+)
+def test_a_personal_matter_told_lightly_is_confidential(screen, text):
+    assert screen.privacy(text) == "confidential"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I just pushed our cloud secret to a public repo", "security"),
+        ("could you switch my Figma on again", "enable_tool_access"),
+        ("turn my figma off", "remove_access"),
+        ("get Figma onto my laptop please", "request_access"),
+        ("who's my request with?", "get_ticket"),
+        ("anything I have to sign off?", "approvals"),
+        ("Gareth is leaving us at the end of the month, off to Australia", "leaver"),
+        ("I'd like the 9th off please, it's my little girl's nativity play", "leave_request"),
+        ("No problem, I'll ask Sue. Bye!", "smalltalk"),
+        ("lost the receipt for my uber, 22 quid", "knowledge"),
+    ],
+)
+def test_everyday_wordings(router, text, expected):
+    decision = router.classify(Unrouted(text=text))
+    assert not decision.unsure
+    assert expected in (decision.requests[0].route, decision.requests[0].target)
