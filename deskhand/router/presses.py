@@ -128,8 +128,14 @@ def _options(conversation: Conversation, matter: Matter) -> phrases.Options:
         asking = Request(route="action", target=matter.awaits.call.name, text="")
         if (intent := conversation.desk.intent_of(asking)) and intent.from_file:
             also["drop"] = ("withdraw",)  # a service can ask anything, and "no" may be the answer
+    # Where its question came back after another reply, "ok" may only be meant for that reply.
+    unsure = texts.words("acknowledging") if len(matter.asked_in) > 1 else ()
+    said = {
+        name: [word for key in (name, *also.get(name, ())) for word in texts.words(key)]
+        for name in choices
+    }
     return {
-        name: [label, *(word for key in (name, *also.get(name, ())) for word in texts.words(key))]
+        name: [label, *(word for word in said[name] if word not in unsure)]
         for name, label in choices.items()
     }
 

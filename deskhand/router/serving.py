@@ -200,7 +200,7 @@ def _serve(
         case "knowledge" if matter.route == "security" and matter.ticket and not request.sure:
             # They were promised that it goes to the security queue, and a near page could harm.
             found = answers.if_found(conversation, matter, request)
-            passed_on = saying(conversation.texts("intake.unanswered"))
+            passed_on = saying(conversation.texts("answer.not_in_documents"))
             return found or [passed_on, *intake.carry_on(conversation, matter, request)]
         case "knowledge" | "out_of_scope" if matter.confidential and request.otherwise:
             # What the documents do not surely answer is for HR, and not for the nearest page.

@@ -5,6 +5,7 @@ from deskhand.domain.matters import Matter
 from deskhand.domain.outgoing import Offer, Outgoing, Resume, saying
 from deskhand.features.tickets.intake import AT_READ_BACK
 from deskhand.router.conversation import Conversation, Replies
+from deskhand.text.plain import headline
 
 _TIMES_ASKED = {"question": 3, "consent": 3, "field": 2, "details": 2, "step": 2}
 _BROUGHT_BACK_WITHIN = 3600  # seconds; a workflow's question comes back for as long as it is open
@@ -68,4 +69,8 @@ def _remind(conversation: Conversation, matter: Matter) -> Replies:
         return []
     matter.reminded, texts = True, conversation.texts
     back = Offer(id="resume", label=texts("choice.go_back_to"), action=Resume(matter=matter.id))
-    return [saying(texts("wait.unfinished", title=conversation.title_of(matter)), back)]
+    title = conversation.title_of(matter)
+    twin = any(m is not matter and m.title == title for m in conversation.matters.current)
+    if twin and matter.words and not matter.personal:  # it must not be taken for the other
+        title = texts("matter.about", subject=headline(matter.words[0], 50))
+    return [saying(texts("wait.unfinished", title=title), back)]

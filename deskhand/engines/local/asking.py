@@ -42,7 +42,9 @@ def question(view: InView, said: Utterance) -> Placed | None:
         )
         return Placed(search, said.text, latest, query=query)
     drafted = latest and awaits(latest) == "details" and latest.route in TO_TICKET
-    if latest and drafted and (leans or view.continuations.closest(said.text, [latest])):
+    plain = said.route == "knowledge" and said.reading.score >= STANDS_ALONE
+    alike = latest and not plain and view.continuations.closest(said.text, [latest])
+    if latest and drafted and (leans or alike):
         return Placed(search, said.text, latest, topic=latest.subject)
     if completed := elliptical(view, said):
         return completed

@@ -45,7 +45,13 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     # Dropping needs no press, so it takes more than a guess if they go on to say something.
     plainly = stance.clear or len(grammar.clauses(said.text)) < 3
     declines = (stance.kind == "decline" and plainly) or _declines_in_passing(view, said)
-    if declines and latest and awaits(latest) not in ("", "agent") and "cancel" in view.intents:
+    if (
+        declines
+        and "?" not in said.text
+        and latest
+        and awaits(latest) not in ("", "agent")
+        and "cancel" in view.intents
+    ):
         return Placed(view.intents["cancel"], said.text, latest)
     moot = (
         latest

@@ -98,6 +98,8 @@ def action(view: InView, said: Utterance) -> Placed | None:
     firm = said.reading.score >= needed and (said.demands or not stance.kind)
     if asks_itself or not firm or (view.describing and not (said.demands or latest.subject)):
         return None
+    if intent.from_file and awaits(latest) == "field" and not (said.demands or stance.moves_on):
+        return None  # a reason is full of words that some service knows
     # It takes a draft's place only if it is that same wish, or carries its words on.
     instead = (
         intent.route == "workflow" or latest.route != "fault" or intent.target in REPORTS_TROUBLE

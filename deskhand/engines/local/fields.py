@@ -90,7 +90,7 @@ class FieldReader:
                     text = self._the_correction(text)
                 named = days_in(text, self.now, near)[-len(dated) if asked else 0 :]
                 only_an_end = len(named) == 1 and re.search(
-                    r"\b(?:(?:un)?till?|last|end\w*)\b", text, re.I
+                    r"\b(?:(?:un)?till?|thr(?:ough|u)|last|end\w*)\b", text, re.I
                 )
                 days = dict(
                     zip(dated[-1:] if only_an_end and not asked else dated, named, strict=False)

@@ -37,7 +37,8 @@ _OPENING = re.compile(rf"(?:(?:{_FILLER}|(?:no )?i meant?) )*")
 _POLITE = r"(?:can|cant|could|couldnt|would|will) (?:you|u|someone)|please|pls|plz"
 _QUESTION = re.compile(
     rf"(?!{_POLITE}|(?:{_AUXILIARY}) not\b)"
-    rf"(?:{_WH}|{_AUXILIARY}|(?:has|have) (?:{_SUBJECT}|my|the))\b"
+    rf"(?:{_WH}|{_AUXILIARY}|(?:has|have) (?:{_SUBJECT}|my|the)"
+    rf"|(?:(?:{_AUXILIARY})nt|cant|wont) (?:i|we|there|that|this))\b"
 )
 _DEMAND = re.compile(
     rf"(?:{_POLITE}|(?:i )?(?:also )?(?:need|want)|(?:id|i would) (?:also )?like)\b"

@@ -8,7 +8,9 @@ from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import is_for_people
 from deskhand.engines.local.impact import ImpactReader
 from deskhand.engines.local.in_view import FIRM, REPLY, Placed
-from deskhand.engines.local.menu import Menu, is_general
+from deskhand.engines.local.menu import Menu, is_carrier, is_general
+
+_EXPLAINED = ("workflow", "action", "app_account", "knowledge")
 
 
 def with_asides_offered(intents: Sequence[Intent], placed: list[Placed]) -> list[Placed]:
@@ -29,12 +31,14 @@ def with_doubts_offered(
 ) -> list[Placed]:
     """In "I'm locked out and the run closes at four", the rest is why it matters."""
     [first, *more] = placed
-    explained = first.intent.route in ("workflow", "app_account", "knowledge") and not first.matter
-    if not explained or any(clause.is_addition for clause in grammar.clauses(text)):
+    if first.intent.route not in _EXPLAINED or is_carrier(first.intent) or first.matter:
         return placed
+    announced = [clause.text for clause in grammar.clauses(text) if clause.is_addition]
 
     def is_doubtful(part: Placed) -> bool:
         if part.matter or part.left_over or not is_general(part.intent):
+            return False
+        if any(clause in part.words for clause in announced):
             return False
         return menu.read(part.words)[0].score < FIRM or bool(impact.read(part.words))
 
@@ -64,3 +68,14 @@ def with_background(placed: list[Placed], text: str) -> list[Placed]:
         return placed
     whole = replace(read[0], words=text, focus=read[0].words, query=read[0].query or read[0].words)
     return [whole if part is read[0] else part for part in placed]
+
+
+def with_each_offered_once(placed: list[Placed]) -> list[Placed]:
+    """Where two offers are about the same words, the one that the desk can do itself stays."""
+    specific = [part.focus for part in placed if part.left_over and not is_general(part.intent)]
+    return [
+        part
+        for part in placed
+        if not (part.left_over and is_general(part.intent))
+        or not any(part.focus in other or other in part.focus for other in specific)
+    ]

@@ -54,8 +54,10 @@ def _trouble_beside_a_verdict(view: InView, placed: list[Placed]) -> list[Placed
         if replying.asks_if_fixed(view, reply.matter)
         else ""
     )
-    waits = awaits(reply.matter) == "question"
-    return [Placed(fault, reply.words, focus=rest, left_over=True)] if rest and waits else []
+    if not rest or awaits(reply.matter) != "question":
+        return []
+    same = view.continuations.stance(rest).kind == "not_fixed" or grammar.lacks_subject(rest)
+    return [] if same else [Placed(fault, reply.words, focus=rest, left_over=True)]
 
 
 def _with_its_topic(view: InView, placed: Placed, *, beside_reply: bool) -> Placed:
@@ -94,8 +96,8 @@ def _place(
     said = view.said(whole, None if unsure else parts[0].intent)
     plain = (
         steering.button,
-        steering.other_work,
         replying.to_the_form_named,
+        steering.other_work,
         doing.one_more,
         doing.order,
         carriers.revival,
@@ -191,7 +193,7 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         answers = first.stance.kind in (*VERDICTS, "thanks") or replying.answer(view, first)
         # "I don't want a ticket, just reset it" turns one thing down for another.
         instead = first.stance.kind == "decline" and grammar.is_refusal(first.text)
-        if first.stance.kind == "decline" and not (instead and more.reading.acts):
+        if first.stance.kind == "decline" and not (instead and (more.reading.acts or more.asks)):
             continue
         wishes = grammar.asks_to_have(more.text) and awaits(view.matters[0]) == "question"
         orders = more.reading.acts and more.demands

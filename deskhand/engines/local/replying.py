@@ -68,6 +68,16 @@ def answer(view: InView, said: Utterance) -> Placed | None:
         word_alone = opening != clause and said.stance.kind in VERDICTS  # "no more errors"
         if reading.plain and reading.choice and not (word_alone and asks_if_fixed(view, matter)):
             return reply(view, said, matter, reading.choice)
+    return _closing_choice(view, said, matter)
+
+
+def _closing_choice(view: InView, said: Utterance, matter: OpenMatter) -> Placed | None:
+    """Whoever turns one choice down often ends with the other: "don't do that, only unlock"."""
+    last = grammar.clauses(said.text)[1:][-1:] if awaits(matter) == "question" else ()
+    for clause in last if grammar.is_refusal(said.text) else ():
+        reading = phrases.read_reply(clause.text, _options(view, matter), view.texts)
+        if reading.plain and reading.choice:
+            return reply(view, said, matter, reading.choice)
     return None
 
 
@@ -208,7 +218,7 @@ def objection(view: InView, said: Utterance) -> Placed | None:
     )
     if choices or period_in(text, now) or days_in(text, now):
         return None  # it says what is right instead
-    if _names_another_person(view, intent, latest, text):
+    if _puts_a_field_right(view, intent, latest, text):
         return Placed(REPLY, text, latest)
     together = grammar.joined(first_words(latest), text)
     if for_other:
@@ -218,14 +228,15 @@ def objection(view: InView, said: Utterance) -> Placed | None:
     return Placed(view.intents[intent.instead], text, latest, query=together)
 
 
-def _names_another_person(view: InView, intent: Intent, form: OpenMatter, text: str) -> bool:
+def _puts_a_field_right(view: InView, intent: Intent, form: OpenMatter, text: str) -> bool:
     fields = intent.fields or ()
     about_somebody = intent.own_account or any(field.kind == "colleague" for field in fields)
-    if not (intent.from_file and about_somebody):
+    if not intent.from_file:
         return False
     shown = " ".join(said.text for said in form.history if said.role == "desk")
     words = FormWords(fields, view.texts, datetime.now(UTC), view.name_in)
-    return bool(words.person(FormField(name=FOR, kind="colleague"), text, shown))
+    person = about_somebody and words.person(FormField(name=FOR, kind="colleague"), text, shown)
+    return bool(person or list(words.assigned(text)))
 
 
 def _denies(view: InView, text: str) -> bool:

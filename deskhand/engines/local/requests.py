@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from deskhand.config.access import App, names_of
 from deskhand.config.schema import Config
 from deskhand.domain.decisions import (
     HR,
@@ -18,17 +17,16 @@ from deskhand.domain.decisions import (
     Route,
     Unrouted,
 )
-from deskhand.domain.tickets import TICKET_KEY
 from deskhand.engines.local import grammar
-from deskhand.engines.local.arguments import ArgumentReader, words_of_asking
+from deskhand.engines.local.arguments import ArgumentReader
 from deskhand.engines.local.classifier import Embed
 from deskhand.engines.local.continuing import awaits, listens, without_lead_in, words_of_theirs
 from deskhand.engines.local.fields import subject_in
 from deskhand.engines.local.first_aid import first_aid_question
 from deskhand.engines.local.impact import Impact, ImpactReader
 from deskhand.engines.local.in_view import Placed
+from deskhand.engines.local.meaning import Meanings, is_for_apps
 from deskhand.engines.local.menu import REPORTS_TROUBLE, Menu, is_general
-from deskhand.engines.local.names import with_apps_respelt
 from deskhand.engines.local.others import Others
 from deskhand.engines.local.runners_up import runner_up
 from deskhand.engines.local.services import ServiceFinder
@@ -41,9 +39,7 @@ _WORDS_OF_SHOUTING = 4  # "urgent!" by itself gives no reason
 _WORDS_OF_A_REPORT = 6
 _VAGUE, _PLAINLY_WORK = 0.3, 0.45
 _CLEARLY_NO_WORK = 0.45
-_MAY_BE_LOCKED = 0.2
 _FILES_A_TICKET = ("create_ticket", "create_incident")
-_KEPT_IF_PERSONAL = ("knowledge", "reply", "action", "workflow")  # the desk then offers HR as well
 _AN_ERROR = re.compile(r"\b(?:0x\w+|[A-Z]{1,5}[-_]?\d{2,}|error \S*\d)|[\"“'].{6,}[\"”']")
 
 
@@ -58,9 +54,11 @@ class RequestWriter:
     ) -> None:
         self._config, self._intents, self._embed = config, intents, embed
         self._menu, self._services = menu, services
+        self.meanings = Meanings(config, intents, menu, lambda: self.others)
 
     def write(self, placed: Placed, privacy: Privacy, message: Unrouted) -> list[Request]:
-        intent, words, matter = self._as_meant(placed, privacy), placed.words, placed.matter
+        intent = self.meanings.of(placed, privacy, message.text)
+        words, matter = placed.words, placed.matter
         carried = asks_for_a_ticket(intent) and intent.target != HR
         subject = subject_in(self._past_pleasantries(words), carried=carried)
         subject = subject_in(placed.focus) or placed.focus or subject
@@ -71,7 +69,7 @@ class RequestWriter:
         personal = intent.own_account or intent.route == "app_account"
         for_other = personal and self._is_for_other(words, message)
         otherwise = self._otherwise(intent, placed.focus or words, message)
-        filed_as = self.intent(otherwise, "", intent) if otherwise else intent
+        filed_as = self.meanings.intent(otherwise, "", intent) if otherwise else intent
         request = Request(
             route=intent.route,
             target=intent.target,
@@ -141,12 +139,20 @@ class RequestWriter:
             meant = self._services.near_miss(words, asked=True)
         elif route in TO_TICKET and not intent.target and not (matter and matter.ticket):
             meant = runner_up(self._menu, self._services, words, wish=route == "request")
+            # A wish that names an app of the catalog is likelier for that than for anything else.
+            named = route == "request" and self.meanings.apps_in(words)
+            if named and not (meant and (is_for_apps(meant) or meant.route == "security")):
+                meant = self.meanings.intent("action", "request_access", meant or intent)
         else:
             return None
-        if not meant or (is_for_apps(meant) and not self.apps_in(words)):
+        if (
+            not meant
+            or meant is intent
+            or (is_for_apps(meant) and not self.meanings.apps_in(words))
+        ):
             return None
         instead = Placed(meant, words)
-        if self._as_meant(instead, "open") is not meant:
+        if self.meanings.of(instead, "open", message.text) is not meant:
             return None  # such as the company password, where they name a system with its own
         return Request(
             route=meant.route,
@@ -182,54 +188,10 @@ class RequestWriter:
         self, intent: Intent, placed: Placed, message: Unrouted
     ) -> list[dict[str, object]]:
         name_in = partial(self.name_in, message=message)
-        reader = ArgumentReader(self._config, self._intents, self._menu, name_in, self.apps_in)
+        reader = ArgumentReader(
+            self._config, self._intents, self._menu, name_in, self.meanings.apps_in
+        )
         return reader.read(intent, placed, message)
-
-    def _as_meant(self, placed: Placed, privacy: Privacy) -> Intent:
-        """The screen and the catalog know things that the examples cannot."""
-        intent, apps, matter = placed.intent, self.apps_in(placed.words), placed.matter
-        if placed.follows:  # its query names the app that they were talking about
-            apps = self.apps_in(placed.query or placed.words)
-        if privacy == "confidential" and intent.route not in _KEPT_IF_PERSONAL:
-            return self.intent("human", HR, intent)
-        if any(app.own_sign_in for app in apps) and self._is_lock_out(intent, placed.words):
-            return self.intent("app_account", "", intent)
-        wanted = apps and grammar.asks_just_for(placed.words, [apps[0].name, *apps[0].aliases])
-        if wanted and (is_general(intent) or intent.route == "knowledge"):
-            return self.intent("action", "request_access", intent)
-        on_behalf = intent.from_file and is_for_apps(intent) and not intent.own_account
-        own = grammar.is_about_the_speaker(placed.words) and not matter
-        if (
-            on_behalf
-            and own
-            and not self.others.named_in(placed.words, [a.name.casefold() for a in apps])
-        ):
-            return self.intent("action", "request_access", intent)  # they name nobody else
-        earlier = " ".join(said.text for said in matter.history) if matter else ""
-        reset = self.intent("workflow", "password_reset", intent)
-        if (
-            intent.route == "app_account"
-            and not apps
-            and grammar.content_words(placed.words) <= words_of_asking(reset)
-        ):
-            return reset  # it names no other system
-        under_way = (
-            matter
-            and (matter.ticket or awaits(matter))
-            and any(app in apps for app in self.apps_in(earlier))
-        )
-        if intent.route == "cancel" and apps and not under_way and "request" not in placed.words:
-            return self.intent("action", "remove_access", intent)
-        return intent
-
-    def _is_lock_out(self, intent: Intent, words: str) -> bool:
-        of_access = intent.target in ("enable_tool_access", "remove_access")
-        if intent.route not in ("cancel", "fault") and not of_access:
-            return intent.target == "password_reset"
-        return any(
-            each.route == "app_account" and (intent.route != "fault" or score >= _MAY_BE_LOCKED)
-            for each, score in self._menu.read(words)[0].ranked[: 2 + (intent.route == "fault")]
-        )
 
     def _is_for_other(self, words: str, message: Unrouted) -> bool:
         theirs = grammar.is_about_a_third_person(words) and not grammar.tells_of_oneself(words)
@@ -287,13 +249,6 @@ class RequestWriter:
         computers = COMPUTERS
         return phrases.mentioned(text, {p: texts.words(f"platform_{p}") for p in computers}, texts)
 
-    def apps_in(self, text: str) -> list[App]:
-        plain = with_apps_respelt(TICKET_KEY.sub("", text), self._config)  # JIRA-7 names no app
-        return phrases.named_in(plain, names_of(self._config.access.apps))
-
-    def intent(self, route: str, target: str, otherwise: Intent) -> Intent:
-        return next((i for i in self._intents if (i.route, i.target) == (route, target)), otherwise)
-
     @cached_property
     def others(self) -> Others:
         return Others(self._embed)
@@ -305,7 +260,3 @@ class RequestWriter:
 
 def asks_for_a_ticket(intent: Intent) -> bool:
     return intent.route == "human" or intent.target in _FILES_A_TICKET
-
-
-def is_for_apps(intent: Intent) -> bool:
-    return any(field.name == "app" for field in intent.fields or ())

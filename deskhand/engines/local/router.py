@@ -26,11 +26,13 @@ from deskhand.engines.local.leftovers import (
     with_asides_offered,
     with_background,
     with_doubts_offered,
+    with_each_offered_once,
 )
+from deskhand.engines.local.meaning import is_for_apps
 from deskhand.engines.local.menu import Menu, Reading, has_effect, is_general
 from deskhand.engines.local.names import with_familiar_names
 from deskhand.engines.local.open_matters import place
-from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket, is_for_apps
+from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket
 from deskhand.engines.local.screen import Screen
 from deskhand.engines.local.search_first import with_search_first, work_behind
 from deskhand.engines.local.second_look import SecondLook
@@ -53,6 +55,7 @@ class SimilarityRouter:
         self._menu = Menu(intents, embed, partial(with_familiar_names, config=config))
         self._services = ServiceFinder(intents, self._menu, embed)
         self._writer = RequestWriter(config, intents, embed, self._menu, self._services)
+        self._meanings = self._writer.meanings
         self._second_look = SecondLook(self._menu, self._services, intents)
         self._screen = screen
 
@@ -82,6 +85,7 @@ class SimilarityRouter:
             placed = with_background(placed, text)
         if view and not unsure and (privacy == "open" or view.matters[0].confidential):
             placed = with_strays_kept(view, placed, text)
+        placed = with_each_offered_once(placed)
         placed.sort(key=lambda each: each.left_over)  # an offer must not crowd out what is served
         privacies = [self._privacy(each) for each in placed]
         if "confidential" in privacies[:1] and unsure:
@@ -201,14 +205,14 @@ class SimilarityRouter:
                 parts = self._personal_as_one(parts)
             return [Placed(part.intent, part.text) for part in parts], False
         # Whatever is guessed about an app that they name is read back, which is question enough.
-        about_an_app = whole.intent.own_account and self._writer.apps_in(whole.text)
+        about_an_app = whole.intent.own_account and self._meanings.apps_in(whole.text)
         # So is the company password, whose read-back leads on to an app's own.
         likeliest = [intent.target or intent.route for intent, _ in whole.ranked[:2]]
         a_password = likeliest == ["password_reset", "app_account"]
         # And so is whatever is guessed about a ticket or a request that they name.
         on_a_ticket = any(field.kind == "ticket" for field in whole.intent.fields or ())
         named = (on_a_ticket and TICKET_KEY.search(whole.text)) or (
-            whole.intent.route == "cancel" and self._writer.apps_in(whole.text)
+            whole.intent.route == "cancel" and self._meanings.apps_in(whole.text)
         )
         if whole.sure or ((about_an_app or a_password or named) and not whole.doubted):
             return [Placed(whole.intent, whole.text)], False
@@ -223,9 +227,7 @@ class SimilarityRouter:
             options = [*options[: MAX_REQUESTS - 1], self._menu.fault]
         if options[0].target == "create_ticket" and not whole.doubted:
             options = options[:1]  # they are shown the ticket, which is question enough
-        if not self._writer.apps_in(
-            whole.text
-        ):  # a tool for the catalog's apps would only pass it on
+        if not self._meanings.apps_in(whole.text):  # a tool for apps would only pass it on
             options = [each for each in options if not is_for_apps(each)] or options
         return [Placed(intent, whole.text) for intent in options], len(options) > 1
 
@@ -238,7 +240,7 @@ class SimilarityRouter:
         if not rest:
             return parts
         asking = all(part.intent.route == "knowledge" for part in rest)
-        intent = rest[0].intent if asking else self._writer.intent("human", HR, rest[0].intent)
+        intent = rest[0].intent if asking else self._meanings.intent("human", HR, rest[0].intent)
         return [*fixes, Part(intent, " ".join(dict.fromkeys(part.text for part in rest)))]
 
     @cached_property

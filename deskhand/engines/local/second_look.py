@@ -152,6 +152,9 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
         return None
     related = stretch.likeness >= (_RELATED if asked else _TOUCHES_ON)
     same_trouble = (part.intent.route, intent.target) == ("app_account", "password_reset")
+    of_that_app = part.matter and part.matter.route == "app_account" and grammar.points_back(text)
+    if of_that_app and intent.target == "password_reset":
+        return None
     told = _is_read(part) and not (part.matter and asked and stretch.reading.acts)
     background = related or same_trouble or told or grammar.points_back(text)
     if background and not (stretch.announced or (asked and named)):

@@ -8,8 +8,14 @@ from dataclasses import replace
 
 from deskhand.domain.decisions import OpenMatter
 from deskhand.engines.local import grammar
-from deskhand.engines.local.continuing import TOUCHES_ON, awaits, is_for_people
-from deskhand.engines.local.in_view import FIRM, REPLY, InView, Placed
+from deskhand.engines.local.continuing import (
+    TOUCHES_ON,
+    awaits,
+    in_mind,
+    is_for_people,
+    words_of_theirs,
+)
+from deskhand.engines.local.in_view import FIRM, REPLY, STANDS_ALONE, InView, Placed, choices_in
 from deskhand.engines.local.menu import is_general
 
 _SEARCHES = ("knowledge", "out_of_scope")
@@ -19,6 +25,7 @@ _WORDS_OF_SUBSTANCE = 3
 def with_strays_kept(view: InView, placed: list[Placed], text: str) -> list[Placed]:
     placed = _with_report_told(view, placed, text)
     placed = _with_what_is_beside(view, placed, text)
+    placed = [_to_its_open_form(view, part, placed) for part in placed]
     taken = [part.matter for part in placed if part.intent.route not in _SEARCHES]
     if not view.in_hand or view.in_hand in taken:
         return placed
@@ -77,6 +84,22 @@ def _passes_words_on(part: Placed, matter: OpenMatter) -> bool:
     return asked or (is_for_people(matter) and awaits(matter) != "field")
 
 
+def _to_its_open_form(view: InView, part: Placed, placed: list[Placed]) -> Placed:
+    """Asking for the same thing again must not leave the first form behind, unfinished."""
+    named, taken = set(choices_in(part.words, part.intent)), [each.matter for each in placed]
+    for form in () if part.matter or part.left_over else filter(in_mind, view.matters):
+        same = awaits(form) == "field" and form.target and form.target == part.intent.target
+        theirs = set(choices_in(" ".join(words_of_theirs(form)), part.intent))
+        if same and form not in taken and named == theirs and not _is_about_somebody(part):
+            return replace(part, intent=REPLY, matter=form)
+    return part
+
+
+def _is_about_somebody(part: Placed) -> bool:
+    """Two such requests differ by a person, which only the form can tell."""
+    return any(field.kind in ("colleague", "line", "date") for field in part.intent.fields or ())
+
+
 def _with_a_way_back(view: InView, part: Placed, matter: OpenMatter) -> Placed:
     """What the documents do not surely answer goes to the matter in hand, or has a button there."""
     if part.intent.route not in _SEARCHES or part.matter or part.left_over or part.falls_back:
@@ -94,6 +117,8 @@ def _with_a_way_back(view: InView, part: Placed, matter: OpenMatter) -> Placed:
         return replace(part, perhaps_about=part.perhaps_about or matter)
     if matter.confidential:
         return replace(part, matter=matter)
+    if not grammar.holds_question(part.words) and _is_faint(view, part):
+        return Placed(REPLY, part.words, matter)
     return replace(part, perhaps_about=matter, falls_back=True)
 
 
@@ -101,7 +126,8 @@ def _is_about(view: InView, part: Placed, matter: OpenMatter) -> bool:
     words, stance = part.words, view.continuations.stance(part.words)
     leans = stance.depends or grammar.points_back(words) or grammar.lacks_object(words)
     tells = not all(map(grammar.holds_question, grammar.sentences(words)))
-    alike = view.continuations.closest(words, [matter], TOUCHES_ON)
+    plain = view.read(words).score >= STANDS_ALONE  # even the nearest section is worth showing
+    alike = not plain and view.continuations.closest(words, [matter], TOUCHES_ON)
     doubtful = (tells or matter.confidential) and _is_faint(view, part)
     return not stance.moves_on and bool(leans or alike or doubtful)
 
