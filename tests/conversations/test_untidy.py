@@ -129,7 +129,7 @@ CASES = {
         [
             "a window came up this morning saying that my files are being checked by Pendle Ltd",
             "now I think it was a scam, I entered my password there",
-            {"press": "perhaps"},
+            {"press": ["perhaps", "as_asked"]},
         ],
         {"tickets": [{"queue": "security", "holds": ["Pendle", "scam"]}]},
     ),
@@ -389,6 +389,58 @@ CASES = {
     "what an app says of a lock-out is not about the company password": (
         ["the ERP refuses me, says my account is locked", {"press": "confirm"}, "{code}"],
         {"codes": 1, "changes": [{"tool": "unlock_app_account"}]},
+    ),
+    "a reason is no request for a service that knows one of its words": (
+        [
+            "can I have figma",
+            "banners for our social channels and the design of the newsletter",
+            {"press": "confirm"},
+        ],
+        {"approvals": 1, "told": [{"to": "manager@abc.example", "holds": ["Figma", "banners"]}]},
+    ),
+    "an ok for an answer does not file the draft that came back after it": (
+        [
+            "the scanner in the post room makes every page black and has done since it was moved "
+            "on monday, no error is shown, I can use the one upstairs for now",
+            "by the way, when is payday?",
+            "ok thanks",
+        ],
+        {"cites": ["faq.md#payday"]},
+    ),
+    "a refused request goes to the person who is offered": (
+        [
+            {"as": "newhire@abc.example"},
+            "please offboard Carlos Vega on {date+9}",
+            "oh. who would be allowed to?",
+            {"press": ["person", "confirm"]},
+        ],
+        {"tickets": [{"holds": ["Carlos Vega", "allowed"]}]},
+    ),
+    "an order for what the desk can do takes a draft's place": (
+        [
+            "Flying at noon. Swapped handsets and the authenticator came up blank. Sort it out.",
+            "No ticket. Reset my second factor.",
+            {"press": "confirm"},
+        ],
+        {"codes": 1},
+    ),
+    "an app that is listed after a folder is asked for too": (
+        [
+            "I need the marketing shared folder and Lucidchart",
+            "to map out the campaign's steps",
+            {"press": "confirm"},
+        ],
+        {"changes": [{"tool": "request_access", "app": "Lucidchart"}]},
+    ),
+    "more about a ticket that was closed too soon is no second ticket": (
+        [
+            "the shredder keeps stopping",
+            FILE,
+            {"resolve": "shredder"},
+            "no it's not sorted, the shredder stopped again today. why did you close it",
+            {"press": "confirm", "times": 2},
+        ],
+        {"tickets": [{"holds": ["again today"], "state": "open"}]},
     ),
     "asking who approves shows their own request": (
         ["I need figma for the trade fair stand", {"press": "confirm"}, "who signs this off?"],

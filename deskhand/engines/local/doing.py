@@ -69,13 +69,16 @@ def order(view: InView, said: Utterance) -> Placed | None:
         return None
     last = view.alone(clauses[-1].text)
     intent = last.reading.intent
-    doable = (last.reading.acts and not is_carrier(intent)) or intent.route == "app_account"
     same = (intent.target or intent.route) in (latest.target, latest.route)
-    if not doable or same or last.reading.score < STANDS_ALONE or last.stance.leans:
+    if not last.reading.doable or same or last.reading.score < STANDS_ALONE or last.stance.leans:
         return None
-    if not view.continuations.closest(last.text, [latest], TOUCHES_ON):
+    told = grammar.sentences(first_words(latest))
+    asked_before = any(view.read(sentence).intent is intent for sentence in told)
+    if not (asked_before or view.continuations.closest(last.text, [latest], TOUCHES_ON)):
         corrects = awaits(latest) == "field" and choices_in(said.text, intent)
         return None if corrects or len(clauses) > 1 else Placed(intent, said.text)
+    if latest.ticket and len(clauses) == 1:
+        return Placed(intent, said.text)
     drafted = awaits(latest) == "details" and latest.route in TO_TICKET and not latest.confidential
     if not drafted or clauses[-1].is_addition or said.stance.moves_on:
         return None

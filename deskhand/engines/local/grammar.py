@@ -224,6 +224,10 @@ def asks_what_to_do(text: str) -> bool:
     return bool(re.search(r"\b(?:should|shall|must|do) (?:i|we)\b", _plain(text)))
 
 
+def asks_if_done(text: str) -> bool:
+    return bool(re.search(r"\b(?:have|did) you\b[^.?]*\?", text, re.IGNORECASE))
+
+
 def still_wants(text: str) -> bool:
     return bool(re.search(r"\b(?:still|do) (?:need|want)\b", _plain(text)))
 

@@ -69,6 +69,12 @@ def has_effect(intent: Intent) -> bool:
     return intent.route not in (*WITHOUT_EFFECT, *_GUESSES)
 
 
+def is_doable(intent: Intent) -> bool:
+    """The desk has a way of its own for it, and need not pass it to people."""
+    own_way = intent.route == "app_account" or (intent.route == "request" and intent.target)
+    return bool(own_way) or (has_effect(intent) and not is_carrier(intent))
+
+
 def is_guess(intent: Intent) -> bool:
     return intent.route in _GUESSES
 
@@ -117,6 +123,10 @@ class Reading:
     @property
     def acts(self) -> bool:
         return has_effect(self.intent) and self.sure
+
+    @property
+    def doable(self) -> bool:
+        return is_doable(self.intent) and self.sure and self.score >= _EFFECT_SCORE
 
     @property
     def sure(self) -> bool:

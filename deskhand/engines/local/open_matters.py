@@ -93,6 +93,8 @@ def _runner_up(view: InView, placed: Placed, taken: list[OpenMatter | None]) -> 
 def _place(
     view: InView, whole: Reading, parts: list[Placed], *, unsure: bool
 ) -> tuple[list[Placed], bool]:
+    if not unsure and _only_sounds_alarming(view, whole, parts[0]):
+        parts = [Placed(whole.intent, whole.text)]
     said = view.said(whole, None if unsure else parts[0].intent)
     plain = (
         steering.button,
@@ -141,6 +143,13 @@ def _place(
         return [refined], False
     known = said.route in TO_TICKET and view.continuations.same_as(said.text, view.ticketed)
     return ([replace(parts[0], words=said.text, matter=known)], False) if known else (parts, unsure)
+
+
+def _only_sounds_alarming(view: InView, whole: Reading, first: Placed) -> bool:
+    """One clause reads as a report, in a message that is about the matter in hand."""
+    if first.intent.route != "security" or whole.intent is first.intent or not view.in_hand:
+        return False
+    return view.continuations.stance(whole.text).leans and whole.support_for(first.intent) < FIRM
 
 
 def _read(view: InView, said: Utterance) -> Placed | None:
@@ -193,7 +202,9 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         answers = first.stance.kind in (*VERDICTS, "thanks") or replying.answer(view, first)
         # "I don't want a ticket, just reset it" turns one thing down for another.
         instead = first.stance.kind == "decline" and grammar.is_refusal(first.text)
-        if first.stance.kind == "decline" and not (instead and (more.reading.acts or more.asks)):
+        if first.stance.kind == "decline" and not (
+            instead and (more.reading.acts or more.reading.doable or more.asks)
+        ):
             continue
         wishes = grammar.asks_to_have(more.text) and awaits(view.matters[0]) == "question"
         orders = more.reading.acts and more.demands
@@ -209,9 +220,7 @@ def _asks_for(text: str) -> bool:
 
 def _is_another_request(view: InView, said: Utterance) -> bool:
     reading, stance = said.reading, said.stance
-    ordered = (
-        said.demands and reading.acts and reading.score >= FIRM and not is_carrier(reading.intent)
-    )
+    ordered = said.demands and reading.doable and reading.score >= FIRM
     same = view.latest and reading.intent.target and reading.intent.target == view.latest.target
     if (ordered or grammar.asks_to_have(said.text)) and not (stance.leans or same):
         return True

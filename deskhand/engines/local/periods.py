@@ -137,6 +137,14 @@ def _only_reading(numbers: str, start: date) -> date | None:
     return day + relativedelta(years=1) if day < start and numbers.count("/") == 1 else day
 
 
+def tells_only_when(text: str) -> bool:
+    """When or how often something was done, as in "twice this morning" and "two days ago"."""
+    said = set(re.findall(r"[a-z]+", text.casefold()))
+    past = {"once", "twice", "times", "already", "ago", "yesterday", "earlier", "morning"}
+    rest = said - past - {"this", "of", "few", "couple", "just", "today", *COUNTING.split()}
+    return not said.isdisjoint(past) and all(map(is_about_time, rest))
+
+
 def is_about_time(word: str) -> bool:
     calendar = parser.parserinfo()
     named = calendar.weekday(word) is not None or calendar.month(word) is not None

@@ -24,7 +24,7 @@ from deskhand.engines.local.in_view import (
     choices_in,
 )
 from deskhand.engines.local.menu import Reading, is_general
-from deskhand.engines.local.periods import days_in, period_in
+from deskhand.engines.local.periods import days_in, period_in, tells_only_when
 from deskhand.text import phrases
 
 _NAME_WORDS = 4
@@ -45,6 +45,8 @@ def fills_a_form(view: InView, whole: Reading) -> bool:
         return False
     way_out = whole.intent.route in ("cancel", "human", "security") and whole.acts
     alone = whole.score >= STANDS_ALONE and whole.sure and len(text.split()) > _NAME_WORDS
+    if whole.intent.from_file and whole.intent is not intent:  # an answer may name its things
+        alone = alone and any(grammar.is_demand(clause.text) for clause in grammar.clauses(text))
     own = way_out or alone or grammar.is_question(text)
     brief = len(text.split()) <= _CORRECTION_WORDS and not (way_out or grammar.is_question(text))
     dated = any(field.kind in ("date", "period") for field in intent.fields or ())
@@ -200,7 +202,7 @@ def objection(view: InView, said: Utterance) -> Placed | None:
     if phrases.read_reply(opening, {"instead": view.texts.words("instead")}, view.texts).choice:
         together = grammar.joined(first_words(latest), text)
         return Placed(view.intents[intent.instead], text, latest, query=together)
-    if asked.about:
+    if asked.about or phrases.agrees(text, {"confirm": view.texts.words("confirm")}, view.texts):
         return None
     fields = intent.fields or ()
     reason = said.stance.kind == "detail" and any(field.kind == "text" for field in fields)
@@ -271,6 +273,9 @@ def reply(view: InView, said: Utterance, matter: OpenMatter, choice: str = "") -
             {"fixed": "yes", "not_fixed": "no"}.get(kind) if asks_if_fixed(view, matter) else ""
         )
         choice = verdict or phrases.read_reply(said.text, _options(view, matter), view.texts).choice
+        choice = choice or "yes" * (
+            not asks_if_fixed(view, matter) and _says_when_it_was(view, said)
+        )
     elif awaits(matter) == "step":
         choice = "next" if kind in ("fixed", "thanks") else kind
     elif (
@@ -283,6 +288,13 @@ def reply(view: InView, said: Utterance, matter: OpenMatter, choice: str = "") -
     on_its_own = awaits(matter) == "field" or not matter.subject
     query = "" if on_its_own else f"{matter.subject}. {said.text}"
     return Placed(REPLY, said.text, matter, choice if choice in choices else "", query)
+
+
+def _says_when_it_was(view: InView, said: Utterance) -> bool:
+    """To "have you ...?", "twice this morning" is a yes."""
+    asked = view.latest.history[-1].text if view.latest and view.latest.history else ""
+    opening = next((clause.text for clause in grammar.clauses(said.text)), "")
+    return grammar.asks_if_done(asked) and tells_only_when(opening)
 
 
 def reservation(view: InView, text: str) -> str:

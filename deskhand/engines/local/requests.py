@@ -135,9 +135,13 @@ class RequestWriter:
         matter = placed.matter
         route = matter.route if matter and intent.route == "reply" else intent.route
         words = ". ".join([*words_of_theirs(matter), placed.words])
+        if matter and matter.ticket and intent.route == "reply":  # should it be a new request
+            route, words = "request", placed.words
+        elif matter and matter.ticket:
+            return None
         if route == "knowledge" and not matter:
             meant = self._services.near_miss(words, asked=True)
-        elif route in TO_TICKET and not intent.target and not (matter and matter.ticket):
+        elif route in TO_TICKET and not intent.target:
             meant = runner_up(self._menu, self._services, words, wish=route == "request")
             # A wish that names an app of the catalog is likelier for that than for anything else.
             named = route == "request" and self.meanings.apps_in(words)

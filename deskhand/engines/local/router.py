@@ -43,6 +43,7 @@ from deskhand.engines.local.strays import with_strays_kept
 _WORTH_OFFERING = 0.1
 _FAMILIAR = 0.25  # below it, any choices on offer would be noise
 _WORTH_CANCELLING = 0.3
+_MAY_BE_AN_ATTACK = 0.35
 _WORDS_OF_AN_ANSWER = 9
 _ENDINGS = ("cancel", "reply", "smalltalk")
 
@@ -95,6 +96,10 @@ class SimilarityRouter:
             for each, privacy in zip(placed, privacies, strict=False)
             for request in self._writer.write(each, privacy, message)
         ]
+        served = [request for request in requests if not request.left_over]
+        if privacy == "open" and len(served) == 1 < len(requests) and served[0].route == "action":
+            # It may yet become a ticket, and what was only offered may be what it is about.
+            requests[0] = served[0].model_copy(update={"words": text})
         # With two questions open, an answer could be for either. In another language, so could any.
         asking = [r for r in requests if r.route not in WITHOUT_EFFECT and not r.left_over]
         if not whole.english or (len(asking) > 1 and not unsure):
@@ -214,6 +219,8 @@ class SimilarityRouter:
         named = (on_a_ticket and TICKET_KEY.search(whole.text)) or (
             whole.intent.route == "cancel" and self._meanings.apps_in(whole.text)
         )
+        if report := _report_as_likely(whole):
+            return [Placed(report, whole.text), Placed(whole.intent, whole.text)], True
         if whole.sure or ((about_an_app or a_password or named) and not whole.doubted):
             return [Placed(whole.intent, whole.text)], False
         unfamiliar = whole.score < _FAMILIAR and not whole.doubted and len(whole.text.split()) > 3
@@ -266,6 +273,14 @@ def _without_asides(parts: list[Part], text: str) -> list[Part]:
         and "also" not in text
     )
     return [Part(rest[0].intent, text)] if merges else parts
+
+
+def _report_as_likely(reading: Reading) -> Intent | None:
+    """An attack that waits in an ordinary queue costs far more than one question."""
+    reports = (intent for intent, _ in reading.ranked if intent.route == "security")
+    report = next(reports, None) if is_general(reading.intent) and reading.english else None
+    support = reading.support_for(report) if report else 0
+    return report if support >= max(_MAY_BE_AN_ATTACK, reading.score) else None
 
 
 def _alternatives(reading: Reading) -> list[Intent]:

@@ -2,10 +2,10 @@
 
 from deskhand.domain.decisions import Intent
 from deskhand.engines.local import grammar
-from deskhand.engines.local.menu import Menu, has_effect, is_carrier
+from deskhand.engines.local.menu import Menu, is_doable
 from deskhand.engines.local.services import ServiceFinder
 
-_WORTH_A_BUTTON = 0.27
+WORTH_A_BUTTON = 0.27
 _WORTH_REPORTING = 0.2  # a report that waits in an ordinary queue costs more than a needless button
 _HEAD_START = 0.07
 _SENTENCES = 6
@@ -19,11 +19,11 @@ def runner_up(menu: Menu, services: ServiceFinder, words: str, *, wish: bool) ->
         (reading.support_for(intent), intent)
         for reading in readings
         for intent, _ in reading.ranked
-        if has_effect(intent) and (intent.route == "security" or not is_carrier(intent))
+        if intent.route == "security" or is_doable(intent)
     ]
     score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
     for support, intent in scored:
         if intent.route == "security" and support >= max(_WORTH_REPORTING, score - _HEAD_START):
             return intent
     service = services.near_miss(words) if wish else None
-    return service or (best if score >= _WORTH_A_BUTTON else None)
+    return service or (best if score >= WORTH_A_BUTTON else None)

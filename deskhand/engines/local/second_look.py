@@ -49,6 +49,7 @@ class SecondLook:
     def __init__(self, menu: Menu, services: ServiceFinder, intents: Sequence[Intent]) -> None:
         self._menu, self._services = menu, services
         self._general = {intent.route: intent for intent in intents if is_general(intent)}
+        self._access = next((i for i in intents if i.target == "request_access"), None)
 
     def requests_in(self, part: Placed) -> list[Placed]:
         """`part`, and those that it would have swallowed, in the order of the message."""
@@ -97,6 +98,8 @@ class SecondLook:
         answers = part.intent is REPLY and part.matter and awaits(part.matter) == "field"
         if answers and grammar.is_phrase(text) and not stretch.announced:
             return None  # one more item of the answer
+        if one_more := self._app_in_a_list(part, stretch):
+            return one_more
         if _is_specific(stretch.reading):
             return _specific(part, stretch)
         if (
@@ -116,6 +119,15 @@ class SecondLook:
         if (leans and not stretch.demands) or _is_read(part):
             return None
         return self._for_people(part, stretch)
+
+    def _app_in_a_list(self, part: Placed, stretch: Stretch) -> Placed | None:
+        """In "I need the finance folder and Figma", the service takes only the folder."""
+        access, text = self._access, stretch.text
+        takes_one = part.intent.from_file and part.intent.own_account and not part.matter
+        listed = stretch.listed and grammar.is_phrase(text) and _holds_demand(part.words)
+        if not (access and takes_one and listed and choices_in(text, access)):
+            return None
+        return None if choices_in(text, part.intent) else Placed(access, text)
 
     def _for_people(self, part: Placed, stretch: Stretch) -> Placed | None:
         reading, text = stretch.reading, stretch.text
@@ -155,7 +167,7 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
     of_that_app = part.matter and part.matter.route == "app_account" and grammar.points_back(text)
     if of_that_app and intent.target == "password_reset":
         return None
-    told = _is_read(part) and not (part.matter and asked and stretch.reading.acts)
+    told = _is_read(part) and not (part.matter and asked and stretch.reading.doable)
     background = related or same_trouble or told or grammar.points_back(text)
     if background and not (stretch.announced or (asked and named)):
         return None
@@ -198,6 +210,8 @@ def _is_specific(reading: Reading) -> bool:
     """Something that the desk has a way of its own for."""
     intent = reading.intent
     if is_general(intent) or (is_carrier(intent) and not _looks_up(intent)):
+        return False
+    if intent.target == "request_access" and not choices_in(reading.text, intent):
         return False
     return intent.route not in WITHOUT_EFFECT and reading.score >= _LIKELY
 

@@ -26,7 +26,7 @@ _UNLISTED = 0.1  # more, if it names none of them
 # Less where it would otherwise only be filed, and more where it reads as something broken.
 _REQUEST_DISCOUNT, _FAULT_MARGIN, _PLAINLY_BROKEN = 0.1, 0.4, 0.3
 _WORTH_A_BUTTON = 0.35
-_LEAST_IF_WISHED = 0.35
+_LEAST_IF_WISHED, _LEAST_IF_UNLISTED = 0.35, 0.47
 _CLEAR_LEAD, _UNRIVALLED = 0.1, 0.08  # less, where nothing of the desk's own comes near
 _LEAD = 0.03
 _QUESTION_LEAD = 0.1  # "how do I…" is for the documents
@@ -93,7 +93,7 @@ class ServiceFinder:
         alike = not (asks or best.named) and best.score >= _LIKE_AN_EXAMPLE
         if alike and best.score >= self._rival(text, best) + _CLEAR_LEAD:
             return _claimed(reading, best.intent)
-        if best.named and _is_wish(reading, best.intent):
+        if _is_wish(reading, best.intent) and (best.named or best.score >= _LEAST_IF_UNLISTED):
             rival, least = 0.0, _LEAST_IF_WISHED
         else:
             rival = self._rival(text, best)
@@ -168,7 +168,7 @@ def _claimed(reading: Reading, service: Intent) -> Reading:
 
 
 def _is_wish(reading: Reading, service: Intent) -> bool:
-    """They want an app, by the look of it, and the only thing that they name is the service's."""
+    """They want an app, by the look of it, but they name none of the catalog's."""
     apps = _choices(reading.intent)
     wants = reading.intent.target == "request_access" and apps.keys() != _choices(service).keys()
     return wants and not phrases.mentions(reading.text, apps)

@@ -16,7 +16,8 @@ from deskhand.engines.local.continuing import (
     words_of_theirs,
 )
 from deskhand.engines.local.in_view import FIRM, REPLY, STANDS_ALONE, InView, Placed, choices_in
-from deskhand.engines.local.menu import is_general
+from deskhand.engines.local.menu import is_doable, is_general
+from deskhand.engines.local.runners_up import WORTH_A_BUTTON
 
 _SEARCHES = ("knowledge", "out_of_scope")
 _WORDS_OF_SUBSTANCE = 3
@@ -27,7 +28,9 @@ def with_strays_kept(view: InView, placed: list[Placed], text: str) -> list[Plac
     placed = _with_what_is_beside(view, placed, text)
     placed = [_to_its_open_form(view, part, placed) for part in placed]
     taken = [part.matter for part in placed if part.intent.route not in _SEARCHES]
-    if not view.in_hand or view.in_hand in taken:
+    if not view.in_hand:
+        return [_after_a_dead_end(view, part) for part in placed]
+    if view.in_hand in taken:
         return placed
     return [_with_a_way_back(view, part, view.in_hand) for part in placed]
 
@@ -41,17 +44,28 @@ def _with_report_told(view: InView, placed: list[Placed], text: str) -> list[Pla
         return part.matter is report and part.intent.route in ("reply", "security")
 
     if any(map(tells_them, placed)):
-        return [replace(p, words=text) if tells_them(p) else p for p in placed]
+        told = [replace(p, words=text) if tells_them(p) else p for p in placed]
+        return told + (_wish_in(view, text) if len(placed) == 1 else [])
     if any(part.matter is report or part.intent.route == "security" for part in placed):
         return placed
-    told = " ".join(c.text for c in grammar.clauses(text) if grammar.is_statement(c.text))
+    tale = " ".join(c.text for c in grammar.clauses(text) if grammar.is_statement(c.text))
     cancels = any(part.intent.route == "cancel" for part in placed)
-    if len(grammar.content_words(told)) < _WORDS_OF_SUBSTANCE or not (
-        cancels or view.continuations.closest(told, [report], TOUCHES_ON)
+    if len(grammar.content_words(tale)) < _WORDS_OF_SUBSTANCE or not (
+        cancels or view.continuations.closest(tale, [report], TOUCHES_ON)
     ):
         return placed
     rest = [p for p in placed if p.matter or not _is_only_told(view, p)]
     return [*rest, Placed(REPLY, text, report)]
+
+
+def _wish_in(view: InView, text: str) -> list[Placed]:
+    """The security queue reads it, but it may be something that the desk can do."""
+    for clause in grammar.clauses(text):
+        if grammar.is_wish(clause.text) or grammar.asks_to_have(clause.text):
+            intent, score = next(r for r in view.read(clause.text).ranked if is_doable(r[0]))
+            if score >= WORTH_A_BUTTON and intent.target != "password_reset":  # already on offer
+                return [Placed(intent, text, focus=clause.text, left_over=True)]
+    return []
 
 
 def _is_only_told(view: InView, part: Placed) -> bool:
@@ -62,11 +76,12 @@ def _is_only_told(view: InView, part: Placed) -> bool:
 
 def _with_what_is_beside(view: InView, placed: list[Placed], text: str) -> list[Placed]:
     """Words that people will read take along the questions and remarks that are about them."""
+    placed = [part for part in placed if not _only_goes_on(view, part, placed)]
     read = [part for part in placed if not part.left_over and part.intent.route not in _SEARCHES]
     if len(read) != 1 or not (matter := read[0].matter) or not _passes_words_on(read[0], matter):
         return placed
     searches = [part for part in placed if part.intent.route in _SEARCHES]
-    if len(placed) == 1 or not all(_is_about(view, part, matter) for part in searches):
+    if not all(_is_about(view, part, matter) for part in searches):
         return placed
 
     def kept(part: Placed) -> Placed:
@@ -77,11 +92,22 @@ def _with_what_is_beside(view: InView, placed: list[Placed], text: str) -> list[
     return list(map(kept, placed))
 
 
+def _only_goes_on(view: InView, part: Placed, placed: list[Placed]) -> bool:
+    """Beside a reply that people will read, more about the same trouble is no second ticket."""
+    if part.matter or part.left_over or not is_general(part.intent):
+        return False
+    replied = [each.matter for each in placed if each.intent is REPLY and each.matter]
+    stance = view.continuations.stance(part.words)
+    read = [matter for matter in replied if matter.ticket or is_for_people(matter)]
+    same = stance.kind == "not_fixed" or view.continuations.closest(part.words, read, TOUCHES_ON)
+    return bool(read and same) and len(placed) == 2 and not stance.moves_on
+
+
 def _passes_words_on(part: Placed, matter: OpenMatter) -> bool:
     if part.intent is not REPLY:
         return part.intent.target == "get_ticket"  # which offers to send them
     asked = awaits(matter) in ("question", "consent") and part.choice != "yes"
-    return asked or (is_for_people(matter) and awaits(matter) != "field")
+    return asked or (bool(matter.ticket or is_for_people(matter)) and awaits(matter) != "field")
 
 
 def _to_its_open_form(view: InView, part: Placed, placed: list[Placed]) -> Placed:
@@ -111,15 +137,28 @@ def _with_a_way_back(view: InView, part: Placed, matter: OpenMatter) -> Placed:
     if form and only_asks:
         return part  # nobody would answer it there
     status = view.intents.get("get_ticket")
-    if status and only_asks and awaits(matter) == "approval" and _is_faint(view, part):
-        return Placed(status, part.words)
+    if status and only_asks and _is_faint(view, part):
+        likely = status in (intent for intent, _ in view.read(part.words).ranked[:3])
+        if awaits(matter) == "approval" or (likely and matter.ticket and not awaits(matter)):
+            return Placed(status, part.words, matter if matter.ticket else None)
     if not _is_about(view, part, matter):
         return replace(part, perhaps_about=part.perhaps_about or matter)
     if matter.confidential:
         return replace(part, matter=matter)
-    if not grammar.holds_question(part.words) and _is_faint(view, part):
+    tells = not grammar.holds_question(part.words)
+    if (tells or awaits(matter) == "agent") and _is_faint(view, part):
         return Placed(REPLY, part.words, matter)
     return replace(part, perhaps_about=matter, falls_back=True)
+
+
+def _after_a_dead_end(view: InView, part: Placed) -> Placed:
+    """Where the desk could only offer a person, that person will need what was asked first."""
+    matter = view.latest
+    if not matter or part.matter or part.left_over or part.intent.route not in _SEARCHES:
+        return part
+    stuck = matter.awaits and not (matter.ticket or matter.ended) and matter.route not in _SEARCHES
+    related = _is_faint(view, part) and not view.continuations.stance(part.words).moves_on
+    return replace(part, matter=matter) if stuck and related else part
 
 
 def _is_about(view: InView, part: Placed, matter: OpenMatter) -> bool:

@@ -52,6 +52,7 @@ def add_to_ticket(
     """A second ask joins the first. More about a security report never waits for a press."""
     if not (words := "\n".join(matter.unsent)):
         return [saying(conversation.texts("ticket.with_people", ticket=matter.ticket))]
+    matter.plan.perhaps = request.perhaps  # in case they make these words a matter of their own
     call = ToolCall(name="update_ticket", args={"key": matter.ticket, "comment": words})
     if request.urgent and matter.route != "security":
         call = ToolCall(name="escalate_ticket", args={"key": matter.ticket, "reason": words})

@@ -254,7 +254,7 @@ def _separate(conversation: Conversation, matter: Matter, *, personal: bool = Fa
     own, words = conversation.matters.begin(), "\n".join(matter.unsent)
     for each in matter.unsent:
         own.hear(each, "unclear" if personal or matter.personal else "open", "request")
-    own.plan.separate = True
+    own.plan.separate, own.plan.perhaps = True, matter.plan.perhaps
     matter.sent = len(matter.words)
     matter.stop_waiting()
     table, address = conversation.services.table, conversation.address
