@@ -156,9 +156,10 @@ def _with_own_words(requests: list[Request], text: str, *, alternatives: bool) -
         shares = {cut: text[low:high].strip() for cut, (low, high) in zip(cuts, spans, strict=True)}
     # A guess at where a report ends is not worth its background, if none of that is personal.
     open_to_all = all(request.privacy == "open" for request in requests)
+    kept_whole = open_to_all and any(not r.sure and r.words == text for r in requests)
     return [
         request
-        if open_to_all and not request.sure and request.words == text
+        if kept_whole and not request.sure and start >= 0
         else request.model_copy(update={"words": shares[start]})
         for start, request in zip(starts, requests, strict=True)
     ]

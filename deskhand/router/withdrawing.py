@@ -21,7 +21,7 @@ def cancel(conversation: Conversation, matter: Matter, request: Request) -> Repl
     if matter.route == "security" and matter.ticket and not named:
         return intake.carry_on(conversation, matter, request)  # only its agents can call it off
     if named or (matter.ticket and not matter.wait):
-        return _cancel_ticket(conversation, matter, named[0] if named else matter.ticket)
+        return _cancel_ticket(conversation, matter, request, named[0] if named else matter.ticket)
     if matter.needs_them and not matter.wait:
         return intake.end(conversation, matter, "drop", guessed=not request.sure)
     if matter.wait and len(gist(request.words, texts)) > _BARE_WORDS:
@@ -30,12 +30,14 @@ def cancel(conversation: Conversation, matter: Matter, request: Request) -> Repl
     offers = _withdrawals(conversation, matter)
     # If they also say what they want instead, that takes care of it.
     alone = all(m is matter or m.touched < conversation.at for m in conversation.matters)
-    if not offers and matter.outcome in ("done", "running") and alone and not matter.personal:
+    filed = any(m.ticket and not m.ticket_closed for m in conversation.matters.current)
+    undoes = matter.outcome in ("done", "running") and not (filed or matter.personal)
+    if not offers and undoes and alone:
         matter.route, matter.target = "request", ""
         matter.subject = texts("cancel.undo", title=conversation.title_of(matter))
         return intake.preview(conversation, matter, texts("cancel.too_late"))
     if not offers:
-        return _cancel_ticket(conversation, matter, "")
+        return _cancel_ticket(conversation, matter, request, "")
     keep = Offer(id="no", label=texts("choice.keep"), action=Advance(move="keep"))
     key = "cancel.which" if len(offers) > 1 else "cancel.confirm"
     return [saying(texts(key), *offers[:_MAX_BUTTONS], keep)]
@@ -63,8 +65,15 @@ def _withdrawals(conversation: Conversation, matter: Matter) -> list[Offer]:
     ]
 
 
-def _cancel_ticket(conversation: Conversation, matter: Matter, key: str) -> Replies:
+def _cancel_ticket(
+    conversation: Conversation, matter: Matter, request: Request, key: str
+) -> Replies:
     if not conversation.services.connectors.tickets:
         return [saying(conversation.texts("cancel.nothing"))]
+    if len(matter.words) > 1 and (not key or key.upper() != matter.ticket):
+        # Its earlier words are about something else, and would go onto that ticket.
+        privacy, matter = matter.privacy, conversation.matters.begin()
+        matter.hear(request.words, privacy, "cancel")
     call = ToolCall(name="cancel_ticket", args={"key": key})
-    return [actions.use(conversation, matter, call).outgoing]
+    asking = actions.use(conversation, matter, call).outgoing
+    return [asking.model_copy(update={"matter": matter.id})]

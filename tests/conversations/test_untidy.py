@@ -427,7 +427,6 @@ CASES = {
     "an app that is listed after a folder is asked for too": (
         [
             "I need the marketing shared folder and Lucidchart",
-            "to map out the campaign's steps",
             {"press": "confirm"},
         ],
         {"changes": [{"tool": "request_access", "app": "Lucidchart"}]},
@@ -441,6 +440,32 @@ CASES = {
             {"press": "confirm", "times": 2},
         ],
         {"tickets": [{"holds": ["again today"], "state": "open"}]},
+    ),
+    "one more app does not take the place of the first": (
+        ["I need Lucidchart", "and github", {"press": "confirm", "under": 1}],
+        {"changes": [{"tool": "request_access", "app": "Lucidchart"}]},
+    ),
+    "closing a ticket puts no other matter's words on it": (
+        [
+            "the plotter draws everything in red",
+            FILE,
+            "also my jira has stopped letting me in",
+            "great. the other ticket can be closed",
+            {"press": ["approve", "confirm"]},
+        ],
+        {
+            "tickets": [{"state": "cancelled", "lacks": ["letting me in"]}],
+            "changes": [{"tool": "enable_tool_access"}],
+        },
+    ),
+    "a remark after an outage notice begins no ticket": (
+        [
+            {"outage": "Confluence", "note": "back at two"},
+            "confluence won't load",
+            "only a white page",
+            FILE,
+        ],
+        {"outage_notices": 1},
     ),
     "asking who approves shows their own request": (
         ["I need figma for the trade fair stand", {"press": "confirm"}, "who signs this off?"],

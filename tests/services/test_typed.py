@@ -59,8 +59,8 @@ def test_a_note_that_nobody_would_read_is_offered_to_the_help_desk(desk):
     assert "nobody reads notes" in employee.says("also my parking space can go to Noor")
     assert "did not go with your request" in employee.confirms()
     draft = employee.presses("Ask the help desk for it")
-    assert "parking space" in draft
-    assert "annual leave" not in draft
+    assert "Subject: also my parking space" in draft
+    assert LEAVE in draft  # whoever reads the note needs to know what it was added to
 
 
 def test_working_days_are_counted_and_can_be_put_right(desk):

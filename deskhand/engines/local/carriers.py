@@ -36,7 +36,7 @@ def carrier(view: InView, said: Utterance) -> Placed | None:
     if (
         (calls_off or said.reading.intent.route == "cancel")
         and view.describing
-        and (condition or grammar.still_wants(said.text))
+        and (condition or grammar.still_wants(said.text) or _orders_it_after_all(view, said))
     ):
         return None
     plausible = said.reading.score >= _MAY_CANCEL or stance.kind == "decline"
@@ -245,6 +245,13 @@ def _takes_up_the_offer(view: InView, words: str) -> bool:
 def _refuses_something_else(view: InView, text: str) -> bool:
     sending = {"send": [*view.texts.words("file"), *view.texts.words("confirm")]}
     return grammar.refuses_something_named(text) and not phrases.named_in(text, sending)
+
+
+def _orders_it_after_all(view: InView, said: Utterance) -> bool:
+    """What they turn down is then something else, such as a ticket for it."""
+    target = view.latest.target if view.latest else ""
+    orders = (c.text for c in grammar.clauses(said.text)[1:] if grammar.is_demand(c.text))
+    return bool(target) and any(view.read(text).intent.target == target for text in orders)
 
 
 def _declines_in_passing(view: InView, said: Utterance) -> bool:

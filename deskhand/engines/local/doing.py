@@ -28,7 +28,10 @@ def one_more(view: InView, said: Utterance) -> Placed | None:
     other_work = said.route == "fault" or (said.reading.acts and said.reading.intent is not intent)
     if not intent or said.asks or other_work or len(grammar.sentences(said.text)) > 1:
         return None
-    another = any(c.is_addition and choices_in(c.text, intent) for c in grammar.clauses(said.text))
+    joined = grammar.opens_with_and(said.text)
+    added = (c.text for c in grammar.clauses(said.text) if c.is_addition or joined)
+    earlier = choices_in(first_words(view.matters[0]), intent)
+    another = any(set(choices_in(text, intent)) - set(earlier) for text in added)
     return Placed(intent, said.text) if another else None
 
 
@@ -101,8 +104,8 @@ def action(view: InView, said: Utterance) -> Placed | None:
     firm = said.reading.score >= needed and (said.demands or not stance.kind)
     if asks_itself or not firm or (view.describing and not (said.demands or latest.subject)):
         return None
-    if intent.from_file and awaits(latest) == "field" and not (said.demands or stance.moves_on):
-        return None  # a reason is full of words that some service knows
+    if intent.from_file and not (view.stands_alone(said) or stance.moves_on):
+        return None
     # It takes a draft's place only if it is that same wish, or carries its words on.
     instead = (
         intent.route == "workflow" or latest.route != "fault" or intent.target in REPORTS_TROUBLE

@@ -90,7 +90,7 @@ class FieldReader:
                     text = self._the_correction(text)
                 named = days_in(text, self.now, near)[-len(dated) if asked else 0 :]
                 only_an_end = len(named) == 1 and re.search(
-                    r"\b(?:(?:un)?till?|thr(?:ough|u)|last|end\w*)\b", text, re.I
+                    r"\b(?:(?:un)?till?|thr(?:ough|u)|last|end\w*|it to the)\b", text, re.I
                 )
                 days = dict(
                     zip(dated[-1:] if only_an_end and not asked else dated, named, strict=False)
@@ -183,7 +183,9 @@ def in_reach(fields: Sequence[FormField], asked: str) -> Sequence[FormField]:
 def number_in(text: str) -> str:
     """The only one, if it is no part of a date or a name."""
     rest = without_days(text)
-    found = re.findall(r"(?<![\w.,/:-])\d[\d,]*(?:\.\d+)?(?![\w/:-])(?! ?[km]\b)", rest)
+    found = re.findall(
+        r"(?<![\w.,/:-])\d[\d,]*(?:\.\d+)?(?![\w/:-])(?! ?(?:[km]|(?:week|month|year)s?)\b)", rest
+    )
     found += [str(n) for n, word in enumerate(COUNTING.split(), 1) if n > 1 and word in words(rest)]
     found += ["0.5"] * bool(re.search(r"\bhalf\b(?! (?!(?:an? )?day)\w)", rest, re.I))
     return found[0].rstrip(",") if len(found) == 1 else ""

@@ -238,6 +238,10 @@ def asks_to_have(text: str) -> bool:
     return bool(re.match(rf"(?:can|could|may) (?:i|we) (?:\w+ )?{verb}\b", _plain(text)))
 
 
+def opens_with_and(text: str) -> bool:
+    return bool(re.match(r"(?:(?:oh|ok|yes) )?and\b", " ".join(words(text))))
+
+
 def opens_with_no(text: str) -> bool:
     return bool(re.match(rf"(?:no|nope|not (?:{_DETERMINER}))\b", " ".join(words(text))))
 

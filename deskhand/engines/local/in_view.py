@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from deskhand.config.texts import Texts
-from deskhand.domain.decisions import Intent, OpenMatter
+from deskhand.domain.decisions import Intent, OpenMatter, Unrouted
 from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import (
     JUST_FILED,
@@ -79,14 +79,15 @@ class InView:
         continuations: Continuations,
         texts: Texts,
         intents: Sequence[Intent],
-        matters: Sequence[OpenMatter],
+        message: Unrouted,
         name_in: Callable[[str], str],  # of a colleague
     ) -> None:
         self.name_in = name_in
         self.menu, self.continuations, self.texts = menu, continuations, texts
         self._services = services
         self.intents = {intent.target or intent.route: intent for intent in intents}
-        self.matters = list(reversed(matters))
+        self.matters = list(reversed(message.matters))
+        self._outages = message.outages
         self.ticketed = [matter for matter in self.matters if matter.ticket]
         self.latest = self.matters[0] if in_mind(self.matters[0]) else None
 
@@ -108,6 +109,12 @@ class InView:
         return latest if latest and (fresh or awaits(latest) or listens(latest)) else None
 
     @property
+    def told_of_outage(self) -> bool:
+        """The last thing that they heard was of one that is still on."""
+        heard = self.latest.history[-1].text if self.latest and self.latest.history else ""
+        return bool(phrases.named_in(heard, {name: (name,) for name in self._outages}))
+
+    @property
     def report(self) -> OpenMatter | None:
         """Their security report, unless they have since begun something else for people."""
         for matter in filter(in_mind, self.matters):
@@ -123,6 +130,8 @@ class InView:
         if said.route in _NO_WORK or remark or said.reading.intent.target == "get_ticket":
             return False
         asked = self.latest and awaits(self.latest)
+        if asked == "field" and said.reading.intent.from_file and not said.demands:
+            return False  # a reason is full of words that some service knows
         opens = said.route == "fault" and said.stance.opens >= _OPENS
         return opens or said.reading.score >= (STANDS_ALONE if asked else FIRM)
 

@@ -40,6 +40,8 @@ def with_doubts_offered(
             return False
         if any(clause in part.words for clause in announced):
             return False
+        if first.intent.route == "workflow" and part.intent.route == "request":
+            return True  # what they need it for
         return menu.read(part.words)[0].score < FIRM or bool(impact.read(part.words))
 
     return [

@@ -272,6 +272,8 @@ def reply(view: InView, said: Utterance, matter: OpenMatter, choice: str = "") -
         verdict = (
             {"fixed": "yes", "not_fixed": "no"}.get(kind) if asks_if_fixed(view, matter) else ""
         )
+        if verdict == "yes" and not said.stance.clear:
+            return Placed(REPLY, said.text, matter)  # a yes ends it for good, so they are asked
         choice = verdict or phrases.read_reply(said.text, _options(view, matter), view.texts).choice
         choice = choice or "yes" * (
             not asks_if_fixed(view, matter) and _says_when_it_was(view, said)

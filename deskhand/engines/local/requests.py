@@ -38,6 +38,7 @@ _DESCRIBED_WORDS = {"fault": 25, "request": 14, "app_account": 20}  # an agent c
 _WORDS_OF_SHOUTING = 4  # "urgent!" by itself gives no reason
 _WORDS_OF_A_REPORT = 6
 _VAGUE, _PLAINLY_WORK = 0.3, 0.45
+_IF_ASKED = 0.52  # for a service: a question is seldom a request
 _CLEARLY_NO_WORK = 0.45
 _FILES_A_TICKET = ("create_ticket", "create_incident")
 _AN_ERROR = re.compile(r"\b(?:0x\w+|[A-Z]{1,5}[-_]?\d{2,}|error \S*\d)|[\"“'].{6,}[\"”']")
@@ -140,7 +141,7 @@ class RequestWriter:
         elif matter and matter.ticket:
             return None
         if route == "knowledge" and not matter:
-            meant = self._services.near_miss(words, asked=True)
+            meant = self._services.near_miss(words, _IF_ASKED)
         elif route in TO_TICKET and not intent.target:
             meant = runner_up(self._menu, self._services, words, wish=route == "request")
             # A wish that names an app of the catalog is likelier for that than for anything else.

@@ -117,7 +117,7 @@ class SimilarityRouter:
         texts, continuations = self._config.texts, self._continuations
         menu, services = self._menu, self._services
         name_in = partial(self._writer.name_in, message=message)
-        return InView(menu, services, continuations, texts, self._intents, message.matters, name_in)
+        return InView(menu, services, continuations, texts, self._intents, message, name_in)
 
     def _placed(self, text: str, view: InView | None) -> tuple[Reading, list[Placed], bool]:
         whole, parts = self._with_services(*take_apart(self._menu, text))

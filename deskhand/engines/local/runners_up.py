@@ -7,6 +7,7 @@ from deskhand.engines.local.services import ServiceFinder
 
 WORTH_A_BUTTON = 0.27
 _WORTH_REPORTING = 0.2  # a report that waits in an ordinary queue costs more than a needless button
+_IN_PASSING = 0.43  # for a service, in a fault or in one sentence
 _HEAD_START = 0.07
 _SENTENCES = 6
 
@@ -26,4 +27,7 @@ def runner_up(menu: Menu, services: ServiceFinder, words: str, *, wish: bool) ->
         if intent.route == "security" and support >= max(_WORTH_REPORTING, score - _HEAD_START):
             return intent
     service = services.near_miss(words) if wish else None
+    service = service or next(
+        filter(None, (services.near_miss(t, _IN_PASSING) for t in texts)), None
+    )
     return service or (best if score >= WORTH_A_BUTTON else None)

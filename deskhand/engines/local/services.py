@@ -62,9 +62,8 @@ class ServiceFinder:
     def nearest(self, text: str, count: int) -> list[str]:
         return [candidate.intent.target for candidate in self._candidates(text, count)]
 
-    def near_miss(self, text: str, *, asked: bool = False) -> Intent | None:
+    def near_miss(self, text: str, least: float = _WORTH_A_BUTTON) -> Intent | None:
         """The service that an ordinary request may be for after all."""
-        least = _LEAST if asked else _WORTH_A_BUTTON  # a question is seldom a request
         close = (c for c in self._candidates(text, _CANDIDATES) if c.score >= least)
         return next((candidate.intent for candidate in close), None)
 
@@ -93,7 +92,8 @@ class ServiceFinder:
         alike = not (asks or best.named) and best.score >= _LIKE_AN_EXAMPLE
         if alike and best.score >= self._rival(text, best) + _CLEAR_LEAD:
             return _claimed(reading, best.intent)
-        if _is_wish(reading, best.intent) and (best.named or best.score >= _LEAST_IF_UNLISTED):
+        unlisted = best.score >= max(_LEAST_IF_UNLISTED, reading.score)
+        if _is_wish(reading, best.intent) and (best.named or unlisted):
             rival, least = 0.0, _LEAST_IF_WISHED
         else:
             rival = self._rival(text, best)
@@ -171,7 +171,8 @@ def _is_wish(reading: Reading, service: Intent) -> bool:
     """They want an app, by the look of it, but they name none of the catalog's."""
     apps = _choices(reading.intent)
     wants = reading.intent.target == "request_access" and apps.keys() != _choices(service).keys()
-    return wants and not phrases.mentions(reading.text, apps)
+    named = {name: (name, *aliases) for name, aliases in apps.items()}
+    return wants and not phrases.mentions(reading.text, named)
 
 
 def _choices(intent: Intent) -> dict[str, tuple[str, ...]]:

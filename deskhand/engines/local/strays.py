@@ -11,6 +11,7 @@ from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import (
     TOUCHES_ON,
     awaits,
+    first_words,
     in_mind,
     is_for_people,
     words_of_theirs,
@@ -152,12 +153,21 @@ def _with_a_way_back(view: InView, part: Placed, matter: OpenMatter) -> Placed:
 
 
 def _after_a_dead_end(view: InView, part: Placed) -> Placed:
-    """Where the desk could only offer a person, that person will need what was asked first."""
+    """Where the desk could only offer a person, that person will need what was asked first.
+    Where it could only tell of an outage, that is still the answer."""
     matter = view.latest
-    if not matter or part.matter or part.left_over or part.intent.route not in _SEARCHES:
+    if not matter or part.left_over or part.matter not in (None, matter):
+        return part
+    vague = part.intent.route in _SEARCHES or is_general(part.intent)
+    bare = len(grammar.content_words(part.words)) < _WORDS_OF_SUBSTANCE
+    stance = view.continuations.stance(part.words)
+    related = (bare or _is_faint(view, part)) and not stance.moves_on
+    outages = view.intents.get("outage_status")
+    if outages and vague and related and (bare or stance.depends) and view.told_of_outage:
+        return Placed(outages, part.words, matter, query=first_words(matter))
+    if part.intent.route not in _SEARCHES:
         return part
     stuck = matter.awaits and not (matter.ticket or matter.ended) and matter.route not in _SEARCHES
-    related = _is_faint(view, part) and not view.continuations.stance(part.words).moves_on
     return replace(part, matter=matter) if stuck and related else part
 
 

@@ -7,6 +7,7 @@ from deskhand.config.service_templates import names_in
 from deskhand.config.texts import quoted
 from deskhand.domain.decisions import Request
 from deskhand.domain.forms import NOTE, FormLine
+from deskhand.domain.inbound import digest
 from deskhand.domain.outgoing import Offer, Serve
 from deskhand.domain.receipts import Receipt
 from deskhand.features.tickets import screening
@@ -15,6 +16,7 @@ from deskhand.text.plain import clip, one_line
 from deskhand.tools.tool import Context, amend
 
 _HELD = "$note_held"  # a note that was read back as personal stays so, whatever a later look says
+_CLEARED = "$note_cleared"  # the digest of the note that they have said is not personal
 _MOST_CHARACTERS = 2_000
 _SHOWN = 200  # characters, of one that is left out
 WITHOUT_NOTE = {NOTE: "", _HELD: ""}
@@ -32,9 +34,10 @@ class Note:
         text = one_line("; ".join(str(args.get(NOTE) or "").splitlines()))
         if not text:
             return cls("", "passed", context)
-        if args.get(_HELD) or (
+        doubted = args.get(_HELD) or (
             privacy != "cleared" and (privacy != "open" or screening.privacy_of(text) != "open")
-        ):
+        )
+        if doubted and args.get(_CLEARED) != digest(text):
             return cls(text, "personal", context)
         if len(text) > _MOST_CHARACTERS:
             return cls(text, "long", context)
@@ -47,6 +50,10 @@ class Note:
     @property
     def arguments(self) -> dict[str, str]:
         return {_HELD: "yes"} if self.fate == "personal" else {}
+
+    @property
+    def as_cleared(self) -> dict[str, str]:
+        return {_HELD: "", _CLEARED: digest(self.text)}
 
     @property
     def lines(self) -> list[FormLine]:
@@ -72,6 +79,7 @@ class Note:
             text=self.text,
             words=self.text,
             subject="" if personal else self.text,
+            follows=self.context.invocation.asker.matter,
             sure=False,
             privacy="unclear" if personal else "open",
         )

@@ -167,6 +167,8 @@ def _start(order: Order, form: Form, context: Context) -> Receipt | Change:
         lines.append(FormLine(label=texts("service.needs"), value=needs))
     key = "service.proposal" if own else "service.proposal_for"
     unsay = [form.button("no_note", texts("service.no_note"), WITHOUT_NOTE)] if note.text else []
+    if note.fate == "personal" and invocation.asker.privacy != "confidential":
+        unsay.append(form.button("keep_note", texts("service.keep_note"), note.as_cleared))
     return Change(
         texts(key, title=service.title, name=order.subject.name),
         start,
