@@ -61,7 +61,10 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
         replies.append(saying(texts("router.at_most", count=MAX_REQUESTS), personal=False))
     if not (requests := [request for request in requests if request.route != "smalltalk"]):
         key = f"smalltalk.{decision.requests[0].target}"
-        return [saying(texts(key if texts.template(key) else "smalltalk.other"), personal=False)]
+        key = key if texts.template(key) else "smalltalk.other"
+        if key == "smalltalk.other" and any(m.needs_them for m in conversation.matters.current[:1]):
+            key = "smalltalk.meanwhile"
+        return [saying(texts(key), personal=False)]
     shares: dict[str, tuple[Matter, list[Request]]] = {}
     starting: set[str] = set()
     for request in workflows.with_first_aid(conversation, requests):

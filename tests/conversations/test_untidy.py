@@ -465,7 +465,31 @@ CASES = {
             "only a white page",
             FILE,
         ],
-        {"outage_notices": 1},
+        {"outage_notices": 2},
+    ),
+    "a label in the answer to an agent is no request": (
+        [
+            "the build server rejects my pushes",
+            FILE,
+            {"agent": "Which account?", "on": "build server"},
+            "ci-vpn-access",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["ci-vpn-access"]}]},
+    ),
+    "a fault after asking about an outage names that system": (
+        ["is confluence down?", "none of us can raise a page", FILE],
+        {"tickets": [{"holds": ["confluence", "raise a page"]}]},
+    ),
+    "chasing a ticket that was closed reopens it": (
+        [
+            "the shredder keeps stopping",
+            FILE,
+            {"resolve": "shredder"},
+            "please make it urgent, the auditors come on friday",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["auditors"], "state": "open"}]},
     ),
     "asking who approves shows their own request": (
         ["I need figma for the trade fair stand", {"press": "confirm"}, "who signs this off?"],

@@ -158,3 +158,22 @@ def test_days_take_their_month_from_what_was_said(typed, around, days):
 )
 def test_an_end_is_found_however_it_is_put(typed, asked, period):
     assert period_in(typed, NOW, asked=asked) == period
+
+
+def test_a_further_wish_in_the_opening_reaches_the_approver(desk):
+    manager = desk.person("manager")
+    manager.says(f"{LEAVER}. I need his accounts closed then and his plants given to reception")
+    manager.confirms()
+    assert "plants given to reception" in desk.person("hr").last.text
+
+
+def test_a_condition_keeps_the_form_and_becomes_its_note(desk):
+    manager = desk.person("manager")
+    manager.says(LEAVER)
+    assert "Note: don't wipe his external drive" in manager.says("don't wipe his external drive")
+
+
+def test_they_can_say_that_a_note_is_not_personal(desk):
+    manager = desk.person("manager")
+    manager.says(f"{LEAVER}. Please also note his cancer diagnosis and chemotherapy.")
+    assert "left out" not in manager.presses("The note isn't personal")

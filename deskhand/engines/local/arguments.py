@@ -67,12 +67,7 @@ class ArgumentReader:
         if any(field.kind == "text" for field in form.fields):
             return found  # which holds all of it
         taken = [*map(str, (args | found).values()), *reader.about_the_request]
-        later = " ".join(grammar.sentences(text)[1:])
-        wishes = (
-            remark
-            for remark in form.remarks(later, taken, answers=False)
-            if any(c.is_addition or grammar.is_demand(c.text) for c in grammar.clauses(remark))
-        )
+        wishes = form.remarks(_further_wishes(text), taken, answers=False)
         return found | ({NOTE: note} if (note := " ".join(wishes)) else {})
 
     def _reply(
@@ -158,6 +153,18 @@ class ArgumentReader:
     def _is_pleasantry(self, text: str) -> bool:
         brief = len(text.split()) <= _WORDS_OF_A_PLEASANTRY
         return brief and self.menu.read(text)[0].intent.route == "smalltalk"
+
+
+def _further_wishes(text: str) -> str:
+    """What an opening message asks for after the request itself."""
+    wished = []
+    for number, sentence in enumerate(grammar.sentences(text)):
+        clauses = grammar.clauses(sentence)
+        if not any(clause.is_addition or grammar.is_demand(clause.text) for clause in clauses):
+            continue
+        starts = (n for n, clause in enumerate(clauses) if number or (n and clause.is_coordinated))
+        wished.append(joined(clauses[next(starts, len(clauses)) :]))
+    return "\n".join(wished)
 
 
 def _assigned(

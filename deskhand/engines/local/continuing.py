@@ -25,8 +25,8 @@ _IN_MIND = 120  # minutes for which "it" can still mean a matter that waits for 
 _CONFIDENTIAL_IN_MIND = 240
 JUST_FILED = 15  # minutes in which people remember what they left off a ticket
 _CHANGE_OF_SUBJECT = re.compile(
-    r"\b(?:also|btw|by the way|separately|unrelated|(?:an)?other (?:thing|issue|problem|question)"
-    r"|different (?:thing|issue|problem|question)|while (?:i have you|you['’]?re at it))\b",
+    r"\b(?:also|btw|by the way|separately|meanwhile|unrelated|while (?:i have you|you['’]?re at it)"
+    r"|(?:(?:an)?other|different) (?:thing|issue|problem|question))\b",
     re.I,
 )
 
@@ -125,7 +125,7 @@ class Continuations:
         near = cosines[first.id] >= _RELATED
         # Of two that only need a yes, which came last says little.
         level = _only_needs_a_yes(first) and awaits(best) == "details" and best is not first
-        if level and stance.kind == "detail" and not stance.leans:
+        if level and stance.kind == "detail" and cosines[best.id] >= TOUCHES_ON:
             return Continuation((best,))
         stands_out = cosines[best.id] >= max(_RELATED, cosines[first.id] + _CLEAR_LEAD)
         fits = depends or cosines[best.id] >= _SAME or awaits(best) == "agent"

@@ -104,7 +104,8 @@ def action(view: InView, said: Utterance) -> Placed | None:
     firm = said.reading.score >= needed and (said.demands or not stance.kind)
     if asks_itself or not firm or (view.describing and not (said.demands or latest.subject)):
         return None
-    if intent.from_file and not (view.stands_alone(said) or stance.moves_on):
+    expected = intent.from_file or awaits(latest) == "agent"
+    if expected and not (view.stands_alone(said) or stance.moves_on):
         return None
     # It takes a draft's place only if it is that same wish, or carries its words on.
     instead = (

@@ -130,6 +130,8 @@ class InView:
         if said.route in _NO_WORK or remark or said.reading.intent.target == "get_ticket":
             return False
         asked = self.latest and awaits(self.latest)
+        if asked == "agent" and grammar.is_phrase(said.text):
+            return False  # a name or a label can resemble anything
         if asked == "field" and said.reading.intent.from_file and not said.demands:
             return False  # a reason is full of words that some service knows
         opens = said.route == "fault" and said.stance.opens >= _OPENS

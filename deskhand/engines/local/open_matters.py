@@ -66,10 +66,13 @@ def _with_its_topic(view: InView, placed: Placed, *, beside_reply: bool) -> Plac
     stance = view.continuations.stance(placed.words)
     if latest and latest.route == route == "knowledge" and stance.leans and not placed.matter:
         return replace(placed, matter=latest)
-    read = route in (*TO_TICKET, "workflow") or grammar.asks_to_have(placed.words)
+    no_ticket = is_carrier(placed.intent) and route == "action" and not view.ticketed
+    read = route in (*TO_TICKET, "workflow") or no_ticket or grammar.asks_to_have(placed.words)
     if placed.matter or not read or not latest or latest.ticket or not first_words(latest):
         return placed
-    still = stance.kind == "not_fixed" or (latest.route, route) == ("outage_status", "fault")
+    still = stance.kind == "not_fixed" or (
+        latest.route == "outage_status" and (route == "fault" or no_ticket)
+    )
     # Beside an answer, or while an approval is awaited, a vague request is seldom unrelated.
     waiting = awaits(latest) == "approval" and view.read(placed.words).score < FIRM
     beside = beside_reply and route in ("request", "workflow")

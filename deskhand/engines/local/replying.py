@@ -41,10 +41,15 @@ def fills_a_form(view: InView, whole: Reading) -> bool:
     if not asked or not intent or not intent.from_file:
         return False
     stance = view.continuations.stance(text)
-    if stance.moves_on or (stance.clear and stance.kind in ("fixed", "decline", "thanks")):
+    opening = next((clause.text for clause in grammar.clauses(text)), text)
+    moves_on = stance.moves_on and (not asked.about or view.continuations.stance(opening).moves_on)
+    if moves_on or (stance.clear and stance.kind in ("fixed", "decline", "thanks")):
         return False
     way_out = whole.intent.route in ("cancel", "human", "security") and whole.acts
+    if asked.about and whole.intent.route == "human" and grammar.is_phrase(text):
+        way_out = way_out and len(text.split()) == 1  # a job title can be "support agent"
     alone = whole.score >= STANDS_ALONE and whole.sure and len(text.split()) > _NAME_WORDS
+    alone = alone and not (asked.about and grammar.is_phrase(opening))
     if whole.intent.from_file and whole.intent is not intent:  # an answer may name its things
         alone = alone and any(grammar.is_demand(clause.text) for clause in grammar.clauses(text))
     own = way_out or alone or grammar.is_question(text)
@@ -152,7 +157,8 @@ def more_of_a_report(view: InView, said: Utterance) -> Placed | None:
     own = (
         own and said.reading.intent.target != "password_reset"
     )  # its button comes with the receipt
-    if said.intent and own and not related:
+    answers = view.latest and awaits(view.latest) == "agent" and grammar.is_phrase(said.text)
+    if said.intent and own and not (related or answers):
         return Placed(said.intent, said.text)
     return Placed(REPLY, said.text, view.latest)
 
@@ -225,6 +231,8 @@ def objection(view: InView, said: Utterance) -> Placed | None:
     together = grammar.joined(first_words(latest), text)
     if for_other:
         return Placed(intent, text, latest, query=together)
+    if intent.from_file and grammar.refuses_something_named(text):
+        return Placed(REPLY, text, latest)  # a condition, which becomes a note
     if reason and not grammar.opens_with_no(text):
         return None
     return Placed(view.intents[intent.instead], text, latest, query=together)

@@ -146,7 +146,8 @@ class RequestWriter:
             meant = runner_up(self._menu, self._services, words, wish=route == "request")
             # A wish that names an app of the catalog is likelier for that than for anything else.
             named = route == "request" and self.meanings.apps_in(words)
-            if named and not (meant and (is_for_apps(meant) or meant.route == "security")):
+            kept = meant and (meant.from_file or meant.route == "security" or is_for_apps(meant))
+            if named and not kept:
                 meant = self.meanings.intent("action", "request_access", meant or intent)
         else:
             return None

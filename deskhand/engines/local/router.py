@@ -45,6 +45,8 @@ _FAMILIAR = 0.25  # below it, any choices on offer would be noise
 _WORTH_CANCELLING = 0.3
 _MAY_BE_AN_ATTACK = 0.35
 _WORDS_OF_AN_ANSWER = 9
+# They will see a draft, and what a workflow files is screened when it does.
+_SCREENED_AGAIN = ("details", "question", "code", "consent")
 _ENDINGS = ("cancel", "reply", "smalltalk")
 
 
@@ -150,8 +152,8 @@ class SimilarityRouter:
         privacy, matter = self._screen.privacy(placed.words), placed.matter
         # More about a theft or a scam is full of "he" and "me", and must not be held up.
         expected = matter and (matter.route == "security" or self._answers_a_service(placed))
-        if privacy == "unclear" and matter and awaits(matter) == "details":
-            # A few words out of context can look like anything, and they will see the draft.
+        if privacy == "unclear" and matter and awaits(matter) in _SCREENED_AGAIN:
+            # A few words out of context can look like anything.
             together = " ".join([*words_of_theirs(matter), placed.words])
             expected = bool(words_of_theirs(matter)) and self._screen.privacy(together) == "open"
         return "open" if privacy == "unclear" and expected else privacy

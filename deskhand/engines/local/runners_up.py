@@ -9,7 +9,7 @@ WORTH_A_BUTTON = 0.27
 _WORTH_REPORTING = 0.2  # a report that waits in an ordinary queue costs more than a needless button
 _IN_PASSING = 0.43  # for a service, in a fault or in one sentence
 _HEAD_START = 0.07
-_SENTENCES = 6
+_SENTENCES, _BRIEF_WORDS = 6, 50
 
 
 def runner_up(menu: Menu, services: ServiceFinder, words: str, *, wish: bool) -> Intent | None:
@@ -26,8 +26,9 @@ def runner_up(menu: Menu, services: ServiceFinder, words: str, *, wish: bool) ->
     for support, intent in scored:
         if intent.route == "security" and support >= max(_WORTH_REPORTING, score - _HEAD_START):
             return intent
-    service = services.near_miss(words) if wish else None
-    service = service or next(
-        filter(None, (services.near_miss(t, _IN_PASSING) for t in texts)), None
-    )
+    # News opens with what it is about, and goes on with what is needed for it.
+    stretches = [*(c.text for c in grammar.clauses(words)[:1]), *texts]
+    brief = len(words.split()) <= _BRIEF_WORDS
+    near = (services.near_miss(text, _IN_PASSING) for text in stretches if brief)
+    service = next(filter(None, near), None) or (services.near_miss(words) if wish else None)
     return service or (best if score >= WORTH_A_BUTTON else None)

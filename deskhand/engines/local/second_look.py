@@ -49,6 +49,12 @@ class SecondLook:
     def __init__(self, menu: Menu, services: ServiceFinder, intents: Sequence[Intent]) -> None:
         self._menu, self._services = menu, services
         self._general = {intent.route: intent for intent in intents if is_general(intent)}
+        self._open_fields = {
+            (intent.target, field.name)
+            for intent in intents
+            for field in intent.fields or ()
+            if field.kind == "line"
+        }
         self._access = next((i for i in intents if i.target == "request_access"), None)
 
     def requests_in(self, part: Placed) -> list[Placed]:
@@ -56,6 +62,8 @@ class SecondLook:
         clauses = list(_stretches(part.words))
         brief = 1 < len(clauses) <= _MOST_STRETCHES and len(part.words.split()) <= _MOST_WORDS
         passed_on = is_carrier(part.intent) and not _looks_up(part.intent)
+        if self._answers_in_full(part):
+            return [part]
         if not brief or part.left_over or (passed_on and part.intent.route != "security"):
             return [part]
         readings = list(map(self._services.claim, self._menu.read(*(c.text for c in clauses))))
@@ -77,6 +85,11 @@ class SecondLook:
             part = replace(part, intent=alone.intent) if alone.sure else part
         requests = [each for _, each in sorted({**found, own: part}.items())]
         return sorted(requests, key=lambda each: each.intent.route != "security")
+
+    def _answers_in_full(self, part: Placed) -> bool:
+        """A service's own question can ask for a list of anything, such as apps and groups."""
+        asked = part.matter.awaits if part.matter and part.intent is REPLY else None
+        return bool(asked and (asked.target, asked.about) in self._open_fields)
 
     def _stretch(
         self, clauses: list[Clause], readings: list[Reading], number: int, own: int

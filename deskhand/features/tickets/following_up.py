@@ -74,11 +74,18 @@ def update_ticket(args: Addition, context: Context) -> Receipt | Change:
     found = own.choose(args.key, context, "ticket.none_open")
     if isinstance(found, Receipt):
         return found
-    (system, ticket), texts = found, context.texts
-    reopens = ticket.state == "done"
+    system, ticket = found
     # However briefly they ask to reopen it, that is what the agents need to hear.
-    if not (comment := args.comment or (context.invocation.asker.text if reopens else "")):
-        return context.ask("comment", texts("ticket.ask_comment"))
+    words = context.invocation.asker.text if ticket.state == "done" else ""
+    if not (comment := args.comment or words):
+        return context.ask("comment", context.texts("ticket.ask_comment"))
+    return _add_to(context, system, ticket, args.key, comment)
+
+
+def _add_to(
+    context: Context, system: Tickets, ticket: Ticket, named: str, comment: str
+) -> Receipt | Change:
+    texts, reopens = context.texts, ticket.state == "done"
     if ticket.state == "cancelled" or ticket.approval == "declined":
         return _closed_for_good(context, ticket)
 
@@ -104,7 +111,7 @@ def update_ticket(args: Addition, context: Context) -> Receipt | Change:
         title=texts("ticket.note_title", ticket=ticket.key),
         form=(_about(ticket, context),),
         corrections=(_separate(context),),
-        chosen={} if args.key.upper() == ticket.key and not reopens else {"key": ticket.key},
+        chosen={} if named.upper() == ticket.key and not reopens else {"key": ticket.key},
         facts={"ticket": ticket.key},
     )
 
@@ -116,6 +123,8 @@ def escalate_ticket(args: Escalation, context: Context) -> Receipt | Change:
     if isinstance(found, Receipt):
         return found
     (system, ticket), texts, services = found, context.texts, context.services
+    if ticket.state == "done" and context.invocation.asker.text:  # it is not over for them
+        return _add_to(context, system, ticket, args.key, context.invocation.asker.text)
     if not own.is_open(ticket):
         return own.told(context, ticket, "checked", "ticket.closed")
     email, words = context.person.email, context.invocation.asker.text
