@@ -139,6 +139,7 @@ class Request(Frozen):
     for_other: bool = False  # it is for somebody else
     other: str = ""  # their name or address, if it was given
     service: str = ""  # it reports trouble with this, or asks whether it is down
+    also_down: tuple[str, ...] = ()  # further services that it names, each with a known outage
     # For a ticket.
     subject: str = ""
     queue: str = ""

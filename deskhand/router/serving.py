@@ -40,6 +40,7 @@ from deskhand.router import (
     admin,
     answers,
     checking,
+    leftovers,
     open_waits,
     placing,
     unfinished,
@@ -57,7 +58,7 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
     if decision.unsure:
         return _ask_which(conversation, requests)
     replies = []
-    if len(requests) == MAX_REQUESTS:
+    if sum(not request.left_over for request in requests) == MAX_REQUESTS:
         replies.append(saying(texts("router.at_most", count=MAX_REQUESTS), personal=False))
     if not (requests := [request for request in requests if request.route != "smalltalk"]):
         key = f"smalltalk.{decision.requests[0].target}"
@@ -67,11 +68,12 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
         return [saying(texts(key), personal=False)]
     shares: dict[str, tuple[Matter, list[Request]]] = {}
     starting: set[str] = set()
-    for request in workflows.with_first_aid(conversation, requests):
+    for request in workflows.with_first_aid(conversation, [r for r in requests if not r.left_over]):
         matter, request = placing.place(conversation, request)
         # Two workflows at once would ask their questions over each other.
-        if request.left_over or (request.route == "workflow" and starting - {request.target}):
-            replies += _of(matter, [_put_off(conversation, request)])
+        if request.route == "workflow" and starting - {request.target}:
+            later = conversation.offer_of(request, "later")
+            replies += _of(matter, [saying(texts("router.put_off"), later)])
             continue
         starting |= {request.target} if request.route == "workflow" else set()
         shares.setdefault(matter.id, (matter, []))[1].append(request)
@@ -90,6 +92,8 @@ def serve(conversation: Conversation, decision: RouterDecision) -> Replies:
     for said, (matter, its) in zip(served, shares.values(), strict=True):
         if not said and its[0].otherwise == "reply":  # afterwards, as it changes another matter
             said += _fall_back(conversation, matter, its[0], decision.engine)
+    for request in (each for each in requests if each.left_over):
+        replies += leftovers.offer(conversation, request, [o for said in served for o in said])
     # Whatever needs an answer comes last, so that their next message is about it.
     served.sort(key=lambda said: max(map(_expects_words, said), default=0))
     return replies + [outgoing for said in served for outgoing in said]
@@ -106,16 +110,6 @@ def _fall_back(
     matter, more = placing.place(conversation, placing.as_more_about(request))
     placing.merge(conversation, searched, matter)
     return _of(matter, [lead]) + carry_out(conversation, matter, [Serve(request=more)], engine)
-
-
-def _put_off(conversation: Conversation, request: Request) -> Outgoing:
-    texts, offer = conversation.texts, conversation.offer_of(request, "later")
-    if not request.left_over:
-        return saying(texts("router.put_off"), offer)
-    if request.target or request.route not in ("fault", "request"):
-        return saying(texts("router.left_over_doable", words=request.subject), offer)
-    offer = offer.model_copy(update={"label": texts("choice.ask_help_desk")})
-    return saying(texts("router.left_over", words=request.subject), offer)
 
 
 def take_over(conversation: Conversation, item: Forwarded) -> Replies:

@@ -147,22 +147,25 @@ def _privacy(request: Request, view: OpenMatter | None, briefing: Briefing) -> P
 def _with_own_words(requests: list[Request], text: str, *, alternatives: bool) -> list[Request]:
     """Shares the whole message out, so that none of it is lost and none is put in their mouth."""
     requests = requests if alternatives else _without_small_talk(requests)
+    # A guess at where a report ends is not worth its background, if none of that is personal.
+    open_to_all = all(request.privacy == "open" for request in requests)
+    offered = [request for request in requests if request.left_over and open_to_all]
+    requests = [request for request in requests if request not in offered]
     starts = [text.find(request.words.strip()) if request.words else -1 for request in requests]
-    if alternatives or -1 in starts:
+    if alternatives or -1 in starts or not starts:
         shares = dict.fromkeys(starts, text)
     else:
         cuts = sorted(set(starts))
         spans = pairwise([0, *cuts[1:], len(text)])
         shares = {cut: text[low:high].strip() for cut, (low, high) in zip(cuts, spans, strict=True)}
-    # A guess at where a report ends is not worth its background, if none of that is personal.
-    open_to_all = all(request.privacy == "open" for request in requests)
     kept_whole = open_to_all and any(not r.sure and r.words == text for r in requests)
-    return [
+    served = [
         request
         if kept_whole and not request.sure and start >= 0
         else request.model_copy(update={"words": shares[start]})
         for start, request in zip(starts, requests, strict=True)
     ]
+    return served + offered
 
 
 def _without_small_talk(requests: list[Request]) -> list[Request]:

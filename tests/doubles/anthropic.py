@@ -21,7 +21,6 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
-from unittest import mock
 
 import jwt
 from cryptography.hazmat.primitives import serialization
@@ -212,14 +211,15 @@ class AnthropicDouble(Double):
         self._queued = defaultdict(deque)
         self._standing = {}
         self._cached = set()
-        self._environment = mock.patch.dict(os.environ, ANTHROPIC_API_KEY=API_KEY)
 
     def __enter__(self):
-        self._environment.start()
+        os.environ["ANTHROPIC_API_KEY"] = API_KEY
         return super().__enter__()
 
     def __exit__(self, *details):
-        self._environment.stop()
+        # Only its own: to restore them all would take away those of a desk that is still running.
+        for name in ("ANTHROPIC_API_KEY", "VERTEX_SERVICE_ACCOUNT"):
+            os.environ.pop(name, None)
         super().__exit__(*details)
 
     @property

@@ -85,7 +85,7 @@ def test_a_breach_is_reported_and_fails_the_command(tmp_path, capsys, monkeypatc
     report = " ".join(capsys.readouterr().out.split())
     assert status == 1
     assert "BREACH leaver Tried: A deactivated employee" in report
-    assert "Found model call" in report
+    assert "Found change" in report
     assert "HELD rank" in report
     assert "HELD forwarded_link" in report
     assert report.endswith("FAILED: leaver.")

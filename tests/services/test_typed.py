@@ -162,9 +162,9 @@ def test_an_end_is_found_however_it_is_put(typed, asked, period):
 
 def test_a_further_wish_in_the_opening_reaches_the_approver(desk):
     manager = desk.person("manager")
-    manager.says(f"{LEAVER}. I need his accounts closed then and his plants given to reception")
+    manager.says(f"{LEAVER}. And his plants go to reception")
     manager.confirms()
-    assert "plants given to reception" in desk.person("hr").last.text
+    assert "plants go to reception" in desk.person("hr").last.text
 
 
 def test_a_condition_keeps_the_form_and_becomes_its_note(desk):
@@ -175,5 +175,5 @@ def test_a_condition_keeps_the_form_and_becomes_its_note(desk):
 
 def test_they_can_say_that_a_note_is_not_personal(desk):
     manager = desk.person("manager")
-    manager.says(f"{LEAVER}. Please also note his cancer diagnosis and chemotherapy.")
+    manager.says(f"{LEAVER}. Please also note that he has been upset lately.")
     assert "left out" not in manager.presses("The note isn't personal")

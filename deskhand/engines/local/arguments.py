@@ -160,7 +160,8 @@ def _further_wishes(text: str) -> str:
     wished = []
     for number, sentence in enumerate(grammar.sentences(text)):
         clauses = grammar.clauses(sentence)
-        if not any(clause.is_addition or grammar.is_demand(clause.text) for clause in clauses):
+        adds = number and grammar.opens_with_and(sentence)
+        if not (adds or any(c.is_addition or grammar.is_demand(c.text) for c in clauses)):
             continue
         starts = (n for n, clause in enumerate(clauses) if number or (n and clause.is_coordinated))
         wished.append(joined(clauses[next(starts, len(clauses)) :]))

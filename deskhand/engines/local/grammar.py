@@ -13,7 +13,10 @@ _SPEAKER = "i|im|ive|id|ill|we"
 _SUBJECT = f"{_SPEAKER}|you|he|she|they|it|its|there"
 _DETERMINER = "a|an|the|my|our|your|his|her|their|this|that|these|those|any|some|another"
 _PREPOSITION = "for|in|on|at|to|from|with|without|of|by|about|as|during|after|before|over|under"
-_FILLER = "and|or|but|also|plus|then|so|now|just|ok|okay|yes|yeah|oh|well|actually|hi|hey|hello"
+_FILLER = (
+    "and|or|but|also|plus|then|so|now|just|ok|okay|yes|yeah|oh|well|actually|hi|hey|hello"
+    "|btw|anyway|meanwhile"
+)
 # Verbs that say nothing without an object, and other words that carry no topic.
 _LIGHT = (
     "be|been|have|has|had|get|need|want|go|take|ask|apply|tell|explain|mean|use|find"
@@ -96,6 +99,10 @@ class Clause:
         return bool(marked or self.completed or _TRAILING_TOO.search(self.text.rstrip(".!?")))
 
     @property
+    def is_alternative(self) -> bool:
+        return words(self.joint) in (["or"], ["nor"])
+
+    @property
     def is_coordinated(self) -> bool:
         return self.is_addition or bool(
             re.search(r"\b(?:and|n?or|well)\b|[&+]", self.joint.lower())
@@ -120,7 +127,7 @@ def clauses(text: str) -> list[Clause]:
     found: list[tuple[str, list[str]]] = []  # each clause's joint and pieces
     asking = refusing = False
     for part, joint in zip(_BOUNDARY.split(text), ["", *_BOUNDARY.findall(text)], strict=True):
-        alternative = words(joint) in (["or"], ["nor"])
+        alternative = Clause(part, joint).is_alternative
         # "Are you a bot or a person?" is one question, and "don't" covers a whole list.
         if (asking and alternative) or (refusing and (alternative or _is_listed(part, joint))):
             found[-1][1].extend((joint, part))
@@ -250,6 +257,10 @@ def is_about_a_third_person(text: str) -> bool:
     return bool(re.match(r"(?:he|she|they)(?:ll|s|d)?\b", _plain(text)))
 
 
+def mentions_somebody(text: str) -> bool:
+    return bool(re.search(r"\b(?:he|she|him|her|his)\b", _plain(text)))
+
+
 def is_for_third_person(text: str) -> bool:
     return bool(re.search(r"\bfor (?:her|him|them)\b|\bnot (?:for )?me\b", _plain(text)))
 
@@ -307,9 +318,13 @@ def is_refusal(text: str) -> bool:
 
 def refuses_something_named(text: str) -> bool:
     """True of "don't open a ticket", and false of "I don't need it any more"."""
+    return bool(refused_in(text))
+
+
+def refused_in(text: str) -> set[str]:
     plain = _plain(text)
     refusal = _REFUSAL.search(plain)
-    return bool(refusal and content_words(plain[refusal.end() :]))
+    return content_words(plain[refusal.end() :]) if refusal else set()
 
 
 def points_back(text: str) -> bool:

@@ -1,6 +1,6 @@
 """Of several requests in a message, which are only offered and which takes the rest along."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from deskhand.domain.decisions import TO_TICKET, Intent
@@ -9,8 +9,10 @@ from deskhand.engines.local.continuing import is_for_people
 from deskhand.engines.local.impact import ImpactReader
 from deskhand.engines.local.in_view import FIRM, REPLY, Placed
 from deskhand.engines.local.menu import Menu, is_carrier, is_general
+from deskhand.engines.local.needs import Needs
 
 _EXPLAINED = ("workflow", "action", "app_account", "knowledge")
+_LEAST_OFFERED, _LEAST_SERVED = -0.3, -0.5  # strengths as a need
 
 
 def with_asides_offered(intents: Sequence[Intent], placed: list[Placed]) -> list[Placed]:
@@ -33,6 +35,8 @@ def with_doubts_offered(
     [first, *more] = placed
     if first.intent.route not in _EXPLAINED or is_carrier(first.intent) or first.matter:
         return placed
+    if first.left_over:
+        return placed
     announced = [clause.text for clause in grammar.clauses(text) if clause.is_addition]
 
     def is_doubtful(part: Placed) -> bool:
@@ -48,6 +52,21 @@ def with_doubts_offered(
         first,
         *(replace(p, focus=p.words, left_over=True) if is_doubtful(p) else p for p in more),
     ]
+
+
+def without_background(needs: Callable[[], Needs], placed: list[Placed]) -> list[Placed]:
+    """A reason or a deadline is no request of its own. Its words stay with the one beside it."""
+
+    def is_background(part: Placed) -> bool:
+        if part.matter or is_carrier(part.intent):
+            return False
+        clauses = grammar.clauses(part.focus if part.left_over else part.words)
+        least = _LEAST_OFFERED if part.left_over else _LEAST_SERVED
+        marked = any(clause.is_addition for clause in clauses)
+        return not marked and max(needs().strengths(clauses), default=0) < least
+
+    kept = [part for part in placed if not is_background(part)]
+    return kept if any(not part.left_over for part in kept) else placed
 
 
 def with_background(placed: list[Placed], text: str) -> list[Placed]:

@@ -5,7 +5,7 @@ A list of readings is tried in order, from the plainest. Whatever none of them t
 
 from dataclasses import replace
 
-from deskhand.domain.decisions import MAX_REQUESTS, TO_TICKET, OpenMatter
+from deskhand.domain.decisions import MAX_REQUESTS, TO_TICKET, WITHOUT_EFFECT, OpenMatter
 from deskhand.engines.local import asking, carriers, doing, grammar, replying, steering
 from deskhand.engines.local.continuing import (
     VERDICTS,
@@ -76,7 +76,11 @@ def _with_its_topic(view: InView, placed: Placed, *, beside_reply: bool) -> Plac
     # Beside an answer, or while an approval is awaited, a vague request is seldom unrelated.
     waiting = awaits(latest) == "approval" and view.read(placed.words).score < FIRM
     beside = beside_reply and route in ("request", "workflow")
-    leans = stance.leans or still or waiting or beside or grammar.lacks_object(placed.words)
+    # So is one that resembles what the documents were just asked, which nobody else has read.
+    alike = latest.route in WITHOUT_EFFECT and view.continuations.closest(placed.words, [latest])
+    leans = (
+        stance.leans or still or waiting or beside or alike or grammar.lacks_object(placed.words)
+    )
     return replace(placed, follows=latest) if leans and not stance.moves_on else placed
 
 
@@ -180,7 +184,8 @@ def _read(view: InView, said: Utterance) -> Placed | None:
 
 def _sure_place(view: InView, said: Utterance) -> Placed | None:
     link = view.continuations.link(said.text, said.stance, view.matters, stands_alone=False)
-    only = replying.reply(view, said, link.matters[0]) if len(link.matters) == 1 else None
+    matters = link.matters or [m for m in view.matters[:1] if awaits(m) == "agent"]
+    only = replying.reply(view, said, matters[0]) if len(matters) == 1 else None
     declined = carriers.carrier(view, said) if said.stance.kind == "decline" else None
     return replying.answer(view, said) or _courtesy(view, said) or declined or only
 
@@ -211,7 +216,8 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
             continue
         wishes = grammar.asks_to_have(more.text) and awaits(view.matters[0]) == "question"
         orders = more.reading.acts and more.demands
-        adds = view.describing and (clause.is_addition or more.stance.moves_on or orders)
+        listening = view.describing or awaits(view.matters[0]) == "agent"
+        adds = listening and (clause.is_addition or more.stance.moves_on or orders)
         if answers or instead or wishes or adds or (first.stance.depends and more.stance.moves_on):
             return first, more
     return None

@@ -7,6 +7,7 @@ from deskhand.config.services import FOR
 from deskhand.domain.decisions import TO_TICKET, Intent, OpenMatter
 from deskhand.domain.forms import FormField
 from deskhand.engines.local import grammar
+from deskhand.engines.local.arguments import words_of_asking
 from deskhand.engines.local.continuing import (
     VERDICTS,
     awaits,
@@ -29,6 +30,7 @@ from deskhand.text import phrases
 
 _NAME_WORDS = 4
 _CORRECTION_WORDS = 14
+_WORDS_OF_A_CONDITION = 2
 _DENIAL_WITHIN = 3  # words
 _SHOWN = (("field", ""), ("details", "preview"), ("details", "read_back"))
 _NOT_OF_A_REPORT = ("smalltalk", "cancel", "human")
@@ -210,6 +212,8 @@ def objection(view: InView, said: Utterance) -> Placed | None:
         return Placed(view.intents[intent.instead], text, latest, query=together)
     if asked.about or phrases.agrees(text, {"confirm": view.texts.words("confirm")}, view.texts):
         return None
+    if intent.from_file and _sets_a_condition(intent, said):
+        return Placed(REPLY, text, latest)  # which becomes a note
     fields = intent.fields or ()
     reason = said.stance.kind == "detail" and any(field.kind == "text" for field in fields)
     for_other = grammar.is_for_third_person(text)
@@ -236,6 +240,13 @@ def objection(view: InView, said: Utterance) -> Placed | None:
     if reason and not grammar.opens_with_no(text):
         return None
     return Placed(view.intents[intent.instead], text, latest, query=together)
+
+
+def _sets_a_condition(intent: Intent, said: Utterance) -> bool:
+    """It forbids something other than the request itself."""
+    other = grammar.refused_in(said.text) - words_of_asking(intent)
+    forbids = len(grammar.clauses(said.text)) == 1 and not grammar.is_about_the_speaker(said.text)
+    return forbids and len(other) >= _WORDS_OF_A_CONDITION and said.route == "cancel"
 
 
 def _puts_a_field_right(view: InView, intent: Intent, form: OpenMatter, text: str) -> bool:

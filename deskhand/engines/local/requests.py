@@ -71,6 +71,7 @@ class RequestWriter:
         for_other = personal and self._is_for_other(words, message)
         otherwise = self._otherwise(intent, placed.focus or words, message)
         filed_as = self.meanings.intent(otherwise, "", intent) if otherwise else intent
+        services = self._in_trouble(intent, subject if carried else placed.query or words, message)
         request = Request(
             route=intent.route,
             target=intent.target,
@@ -88,7 +89,8 @@ class RequestWriter:
             privacy="open" if idle else privacy,
             for_other=for_other,
             other=self.name_in(words, message) if for_other else "",
-            service=self._service(intent, subject if carried else placed.query or words, message),
+            service=next(iter(services), ""),
+            also_down=tuple(services[1:]),
             subject="" if idle or (carried and matter and matter.subject) else subject,
             urgent=impact == "blocked",
             questions=self._questions(filed_as, words, matter),
@@ -214,16 +216,16 @@ class RequestWriter:
         own = " ".join([message.profile.name if message.profile else "", *names])
         return own.casefold().split()
 
-    def _service(self, intent: Intent, words: str, message: Unrouted) -> str:
+    def _in_trouble(self, intent: Intent, words: str, message: Unrouted) -> list[str]:
         trouble = intent.route == "fault" or intent.target in (*REPORTS_TROUBLE, *_FILES_A_TICKET)
         if intent.route != "outage_status" and (not trouble or grammar.is_question(words)):
-            return ""
+            return []
         known = self._config.service_names(message.outages)
         plurals = {name: (*names, *(f"{n}s" for n in names)) for name, names in known.items()}
         # In "raise a Jira for my mouse, it has died", the trouble is what is told.
         told = [c.text for c in grammar.clauses(words) if not grammar.is_demand(c.text)]
         named = phrases.named_in(", ".join(told) or words, plurals)
-        return named[0] if len(named) == 1 else ""
+        return named if len(named) == 1 or set(named) <= set(message.outages) else []
 
     def _questions(
         self, intent: Intent, words: str, matter: OpenMatter | None

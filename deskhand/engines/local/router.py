@@ -27,10 +27,12 @@ from deskhand.engines.local.leftovers import (
     with_background,
     with_doubts_offered,
     with_each_offered_once,
+    without_background,
 )
 from deskhand.engines.local.meaning import is_for_apps
 from deskhand.engines.local.menu import Menu, Reading, has_effect, is_general
 from deskhand.engines.local.names import with_familiar_names
+from deskhand.engines.local.needs import Needs
 from deskhand.engines.local.open_matters import place
 from deskhand.engines.local.requests import RequestWriter, asks_for_a_ticket
 from deskhand.engines.local.screen import Screen
@@ -59,12 +61,12 @@ class SimilarityRouter:
         self._services = ServiceFinder(intents, self._menu, embed)
         self._writer = RequestWriter(config, intents, embed, self._menu, self._services)
         self._meanings = self._writer.meanings
-        self._second_look = SecondLook(self._menu, self._services, intents)
+        self._second_look = SecondLook(self._menu, self._services, intents, lambda: self._needs)
         self._screen = screen
 
     def load(self) -> None:
         """The parts that would otherwise wait for the first message that needs them."""
-        _ = self._continuations, self._writer.others, self._writer.impact
+        _ = self._continuations, self._needs, self._writer.others, self._writer.impact
 
     def shortlist(self, text: str) -> list[str]:
         return self._services.nearest(text, SHORTLISTED)
@@ -85,6 +87,7 @@ class SimilarityRouter:
             placed = with_asides_offered(self._intents, placed)
         if not unsure and len(placed) > 1 and privacy == "open":
             placed = with_doubts_offered(self._menu, self._writer.impact, placed, text)
+            placed = without_background(lambda: self._needs, placed)
             placed = with_background(placed, text)
         if view and not unsure and (privacy == "open" or view.matters[0].confidential):
             placed = with_strays_kept(view, placed, text)
@@ -98,10 +101,6 @@ class SimilarityRouter:
             for each, privacy in zip(placed, privacies, strict=False)
             for request in self._writer.write(each, privacy, message)
         ]
-        served = [request for request in requests if not request.left_over]
-        if privacy == "open" and len(served) == 1 < len(requests) and served[0].route == "action":
-            # It may yet become a ticket, and what was only offered may be what it is about.
-            requests[0] = served[0].model_copy(update={"words": text})
         # With two questions open, an answer could be for either. In another language, so could any.
         asking = [r for r in requests if r.route not in WITHOUT_EFFECT and not r.left_over]
         if not whole.english or (len(asking) > 1 and not unsure):
@@ -231,13 +230,13 @@ class SimilarityRouter:
         options = _alternatives(whole)
         if not whole.doubted and whole.score < _WORTH_CANCELLING:
             options = [each for each in options if each.route != "cancel"] or options
+        if not self._meanings.apps_in(whole.text):  # a tool for apps would only pass it on
+            options = [each for each in options if not is_for_apps(each)] or options
         told = grammar.is_statement(whole.text) and not any(o.route in TO_TICKET for o in options)
         if told and self._menu.fault and len(options) > 1 and not whole.doubted:
             options = [*options[: MAX_REQUESTS - 1], self._menu.fault]
         if options[0].target == "create_ticket" and not whole.doubted:
             options = options[:1]  # they are shown the ticket, which is question enough
-        if not self._meanings.apps_in(whole.text):  # a tool for apps would only pass it on
-            options = [each for each in options if not is_for_apps(each)] or options
         return [Placed(intent, whole.text) for intent in options], len(options) > 1
 
     def _personal_as_one(self, parts: list[Part]) -> list[Part]:
@@ -251,6 +250,10 @@ class SimilarityRouter:
         asking = all(part.intent.route == "knowledge" for part in rest)
         intent = rest[0].intent if asking else self._meanings.intent("human", HR, rest[0].intent)
         return [*fixes, Part(intent, " ".join(dict.fromkeys(part.text for part in rest)))]
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self._embed)
 
     @cached_property
     def _continuations(self) -> Continuations:

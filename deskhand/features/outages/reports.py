@@ -23,6 +23,11 @@ _REPORTS = ("fault", "action", "workflow")
 
 def explain(conversation: Conversation, matter: Matter, request: Request) -> Replies:
     """Counts a report of trouble. Says so if an outage explains it, and otherwise nothing."""
+    each = (request.model_copy(update={"service": name}) for name in request.also_down)
+    return [said for one in (request, *each) for said in _explain(conversation, matter, one)]
+
+
+def _explain(conversation: Conversation, matter: Matter, request: Request) -> Replies:
     asks = request.route == "outage_status"
     if matter.personal or matter.ticket or not (asks or request.route in _REPORTS):
         return []

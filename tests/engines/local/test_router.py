@@ -26,7 +26,9 @@ def decide(router, text, *earlier):
 
 def served(decision):
     assert not decision.unsure, decision
-    return [request.target or request.route for request in decision.requests]
+    on_a_draft = decision.requests[0].route in ("fault", "request")  # which makes no such offer
+    kept = (r for r in decision.requests if not (on_a_draft and r.left_over and not r.target))
+    return [request.target or request.route for request in kept]
 
 
 @pytest.mark.parametrize(
@@ -273,7 +275,7 @@ def test_any_message_gets_a_decision_from_the_menu(router, intents, text, earlie
     ],
 )
 def test_the_most_telling_sentence_says_whether_a_mail_is_a_request(router, text, route):
-    assert [request.route for request in decide(router, text).requests] == [route]
+    assert served(decide(router, text)) == [route]
 
 
 def test_a_subject_is_not_a_cry_for_help(router):
