@@ -144,6 +144,7 @@ class Request(Frozen):
     subject: str = ""
     queue: str = ""
     urgent: bool = False
+    can_wait: bool = False  # they say so, whatever they said before
     questions: tuple[Question, ...] = ()
 
 

@@ -90,6 +90,10 @@ def _both_confirmed(conversation: Conversation, current: list[Matter], text: str
 
 def _choice_in(conversation: Conversation, matter: Matter, text: str) -> str:
     texts, options = conversation.texts, _options(conversation, matter)
+    # Where its question came back after another reply, "ok" may only be meant for that reply.
+    acknowledging = phrases.read_reply(text, {"ok": texts.words("acknowledging")}, texts)
+    if len(matter.asked_in) > 1 and acknowledging.plain and acknowledging.choice:
+        return ""
     reading = phrases.read_reply(text, options, texts)
     if reading.plain and reading.choice:
         return reading.choice
@@ -128,14 +132,8 @@ def _options(conversation: Conversation, matter: Matter) -> phrases.Options:
         asking = Request(route="action", target=matter.awaits.call.name, text="")
         if (intent := conversation.desk.intent_of(asking)) and intent.from_file:
             also["drop"] = ("withdraw",)  # a service can ask anything, and "no" may be the answer
-    # Where its question came back after another reply, "ok" may only be meant for that reply.
-    unsure = texts.words("acknowledging") if len(matter.asked_in) > 1 else ()
-    said = {
-        name: [word for key in (name, *also.get(name, ())) for word in texts.words(key)]
-        for name in choices
-    }
     return {
-        name: [label, *(word for word in said[name] if word not in unsure)]
+        name: [label, *(word for key in (name, *also.get(name, ())) for word in texts.words(key))]
         for name, label in choices.items()
     }
 

@@ -227,7 +227,8 @@ def _serve(
             return workflows.start(conversation, matter, request, pressed=pressed)
         case "action" if request.target != intake.CREATE_TICKET:
             receipts = actions.act(conversation, matter, request, engine)
-            return intake.go_on(conversation, matter, receipts, request)
+            said = intake.go_on(conversation, matter, receipts, request)
+            return withdrawing.earlier_one_stands(conversation, matter, request) + said
         case _:
             return intake.begin(conversation, matter, request, pressed=pressed)
 

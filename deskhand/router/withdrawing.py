@@ -3,7 +3,7 @@
 from deskhand.config.services import CANCEL_ORDER
 from deskhand.domain.decisions import Request, ToolCall
 from deskhand.domain.matters import Matter
-from deskhand.domain.outgoing import Action, Advance, Call, Offer, Withdraw, saying
+from deskhand.domain.outgoing import Action, Advance, Call, Offer, Serve, Withdraw, saying
 from deskhand.domain.tickets import TICKET_KEY
 from deskhand.features.tickets import intake
 from deskhand.router import actions, open_waits
@@ -41,6 +41,23 @@ def cancel(conversation: Conversation, matter: Matter, request: Request) -> Repl
     keep = Offer(id="no", label=texts("choice.keep"), action=Advance(move="keep"))
     key = "cancel.which" if len(offers) > 1 else "cancel.confirm"
     return [saying(texts(key), *offers[:_MAX_BUTTONS], keep)]
+
+
+def earlier_one_stands(conversation: Conversation, matter: Matter, request: Request) -> Replies:
+    """Whoever asks for a dated thing again may believe that they are changing its dates."""
+    intent, texts = conversation.desk.intent_of(request), conversation.texts
+    dated = intent and any(field.kind == "date" for field in intent.fields or ())
+    same = (m for m in conversation.matters.current if m.target == request.target)
+    earlier = next((m for m in same if m.outcome in ("done", "running") and not m.needs_them), None)
+    if not (dated and earlier and matter.outcome == "open"):
+        return []
+    undo = Serve(request=Request(route="cancel", text=""))
+    label = texts("cancel.undo_earlier")
+    said = saying(
+        texts("cancel.earlier_stands", title=conversation.title_of(earlier)),
+        Offer(id="undo", label=label, action=undo),
+    )
+    return [said.model_copy(update={"matter": earlier.id})]
 
 
 def _withdrawals(conversation: Conversation, matter: Matter) -> list[Offer]:

@@ -17,6 +17,7 @@ LOCAL_MISSES = {
     "back-from-sabbatical": "it finds one of the two faults",
     "personal-and-ordinary": "it keeps a confidential message whole",
     "limit-in-the-answer": "it asks for a limit that was given in French",
+    "password-typed-in": "it asks which of three things is meant, and the script chooses none",
     "hameconnage": "it reads no French",
 }
 # It offers what it cannot read as a ticket, which these scripts confirm without a look.

@@ -155,11 +155,13 @@ def closing(view: InView, said: Utterance) -> Placed | None:
     latest, cancel = view.latest, view.intents.get("cancel")
     if not (latest and cancel and latest.ticket) or latest.route not in TO_TICKET:
         return None
-    if latest.ended or awaits(latest) == "agent" or said.stance.kind == "not_fixed":
+    if latest.ended or said.stance.kind == "not_fixed":
         return None
     clauses = [view.alone(clause.text) for clause in grammar.clauses(said.text)[:_CLAUSES]]
     over = any(each.stance.kind == "fixed" and each.stance.clear for each in clauses)
     called_off = any(each.route == "cancel" and each.demands for each in clauses)
+    if awaits(latest) == "agent" and (not called_off or grammar.is_refusal(said.text)):
+        return None  # "don't order one" is for the agent
     more = any(each.reading.acts and each.route != "cancel" for each in clauses) or said.asks
     ends = len(clauses) > 1 and (called_off or (over and any(c.route == "cancel" for c in clauses)))
     return Placed(cancel, said.text, latest) if ends and not more else None

@@ -102,7 +102,10 @@ def action(view: InView, said: Utterance) -> Placed | None:
     asks_itself = latest.awaits and latest.awaits.target == intent.target
     needed = FIRM if said.demands and not stance.kind else STANDS_ALONE
     firm = said.reading.score >= needed and (said.demands or not stance.kind)
-    if asks_itself or not firm or (view.describing and not (said.demands or latest.subject)):
+    # Trouble with their own device or account is seldom more of a complaint to HR.
+    firm = firm or (latest.confidential and intent.own_account and intent.route == "workflow")
+    described = latest.subject or latest.confidential  # whose subject no engine sees
+    if asks_itself or not firm or (view.describing and not (said.demands or described)):
         return None
     expected = intent.from_file or awaits(latest) == "agent"
     if expected and not (view.stands_alone(said) or stance.moves_on):
@@ -111,7 +114,8 @@ def action(view: InView, said: Utterance) -> Placed | None:
     instead = (
         intent.route == "workflow" or latest.route != "fault" or intent.target in REPORTS_TROUBLE
     )
-    unfiled = [latest] if awaits(latest) == "details" and instead and not stance.moves_on else []
+    apart = stance.moves_on or latest.confidential
+    unfiled = [latest] if awaits(latest) == "details" and instead and not apart else []
     answers = latest.awaits and latest.awaits.about == "question" and not said.demands
     draft = latest if unfiled and answers else view.continuations.closest(said.text, unfiled)
     whole = grammar.joined(first_words(draft), said.text) if draft else ""

@@ -93,6 +93,7 @@ class RequestWriter:
             also_down=tuple(services[1:]),
             subject="" if idle or (carried and matter and matter.subject) else subject,
             urgent=impact == "blocked",
+            can_wait=impact == "coping",
             questions=self._questions(filed_as, words, matter),
         )
         if intent.target == HR and request.privacy == "open" and subject and not matter:

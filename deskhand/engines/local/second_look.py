@@ -146,12 +146,12 @@ class SecondLook:
             return None  # one more item of the answer
         if self._access and stretch.listed and self._is_another_app(part, stretch.clause):
             return Placed(self._access, text)
-        if _is_specific(stretch.reading):
+        leans = grammar.points_back(opening) or grammar.lacks_topic(opening)
+        if _is_specific(stretch.reading) and not (leans and stretch.asks):
             return _specific(part, stretch)
         if _is_read(part) and not stretch.announced and (part.matter or stretch.asks):
             return None
         if stretch.asks and not stretch.demands and search:
-            leans = grammar.points_back(opening) or grammar.lacks_topic(opening)
             served = leans and (part.intent is search or part.intent.route == "workflow")
             return None if served else Placed(search, text, query=text)
         return self._for_people(part, stretch)

@@ -163,7 +163,14 @@ def _after_a_dead_end(view: InView, part: Placed) -> Placed:
     stance = view.continuations.stance(part.words)
     related = (bare or _is_faint(view, part)) and not stance.moves_on
     outages = view.intents.get("outage_status")
-    if outages and vague and related and (bare or stance.depends) and view.told_of_outage:
+    asks = is_general(part.intent) and grammar.holds_question(part.words)
+    same = asks and view.continuations.closest(part.words, [matter])
+    if (
+        outages
+        and vague
+        and view.told_of_outage
+        and (same or (related and (bare or stance.depends)))
+    ):
         return Placed(outages, part.words, matter, query=first_words(matter))
     if part.intent.route not in _SEARCHES:
         return part

@@ -178,8 +178,8 @@ def preview(conversation: Conversation, matter: Matter, lead: str = "", *more: O
         )
         confirm = move_offer(texts, "confirm", lapses=True).model_copy(update={"style": "primary"})
         offers = [confirm, *(more or questions.runner_up(conversation, matter))]
-        if may_raise and not plan.urgent and not more:
-            offers.append(move_offer(texts, "urgent"))
+        if may_raise and not more:
+            offers.append(move_offer(texts, "skip" if plan.urgent else "urgent"))
         if config.is_for_hr(queue):
             offers.append(move_offer(texts, "send_to_help_desk", lapses=True))
         to_hr = move_offer(texts, "send_to_hr")
@@ -213,7 +213,7 @@ def _take_in(matter: Matter, request: Request) -> None:
     plan = matter.plan
     matter.query = request.text or matter.query or "\n".join(matter.words)
     plan.suggested_queue = request.queue or plan.suggested_queue
-    plan.urgent |= request.urgent
+    plan.urgent = (plan.urgent or request.urgent) and not request.can_wait
     plan.perhaps = request.perhaps or plan.perhaps
     if request.words:  # each message is read afresh for what is still missing
         plan.questions = [each for each in request.questions if each not in plan.asked]
