@@ -495,6 +495,56 @@ CASES = {
         ["I need figma for the trade fair stand", {"press": "confirm"}, "who signs this off?"],
         {"approvals": 1, "looks_up": ["get_ticket"]},
     ),
+    "an outage does not swallow another fault": (
+        [
+            {"outage": "Slack", "note": "The vendor is on it"},
+            "slack won't load for me, and my docking station smells of burning",
+            {"press": "later"},
+            FILE,
+        ],
+        {"tickets": [{"holds": ["docking station"]}], "outage_notices": 1},
+    ),
+    "two outages are both told of": (
+        [{"outage": "Slack"}, {"outage": "Jira"}, "slack and jira are both broken"],
+        {"outage_notices": 2},
+    ),
+    "an answer to an agent is kept beside a new request": (
+        [
+            "the label printer skips every other label",
+            FILE,
+            {"agent": "Could you try it once more?", "on": "label printer"},
+            "will try after my break. btw when is payday?",
+            {"press": "confirm"},
+        ],
+        {"tickets": [{"holds": ["after my break"], "lacks": ["payday"]}], "cites": ["faq.md"]},
+    ),
+    "a person gets what only the documents were asked": (
+        [
+            "is there a rule on bringing a dog to the Leeds office?",
+            "please raise a ticket to get my dog allowed in the office",
+            FILE,
+        ],
+        {"tickets": [{"holds": ["Leeds"]}]},
+    ),
+    "a report does not take along what is personal": (
+        [
+            "my work phone was stolen on the bus",
+            "it was the number 12 at about six. I'm being treated for depression and can't cope.",
+            {"press": ["confirm", "send_to_hr"]},
+        ],
+        {
+            "tickets": [{"queue": "security", "holds": ["number 12"]}, {"queue": "hr"}],
+            "private": ["depression"],
+        },
+    ),
+    "a draft can be made ordinary again": (
+        [
+            "the franking machine shows error E41 since today and I can't do any work, it's urgent",
+            "I've borrowed the one upstairs so there's no rush",
+            FILE,
+        ],
+        {"tickets": [{"holds": ["franking"], "urgent": False}]},
+    ),
 }
 
 

@@ -177,3 +177,11 @@ def test_they_can_say_that_a_note_is_not_personal(desk):
     manager = desk.person("manager")
     manager.says(f"{LEAVER}. Please also note that he has been upset lately.")
     assert "left out" not in manager.presses("The note isn't personal")
+
+
+def test_a_second_leave_request_says_that_the_first_one_stands(desk):
+    employee = desk.person()
+    assert "second leave request" not in employee.says(LEAVE)
+    employee.confirms()
+    assert "doesn't change or cancel" in employee.says(LEAVE)
+    assert "Please undo my leave request" in employee.presses("Take back the earlier one")

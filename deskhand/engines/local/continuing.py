@@ -24,11 +24,6 @@ _CLEAR_LEAD = 0.12  # of one matter over another
 _IN_MIND = 120  # minutes for which "it" can still mean a matter that waits for nothing
 _CONFIDENTIAL_IN_MIND = 240
 JUST_FILED = 15  # minutes in which people remember what they left off a ticket
-_CHANGE_OF_SUBJECT = re.compile(
-    r"\b(?:also|btw|by the way|separately|meanwhile|unrelated|while (?:i have you|you['’]?re at it)"
-    r"|(?:(?:an)?other|different) (?:thing|issue|problem|question))\b",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -90,7 +85,9 @@ class Continuations:
         if kind == "detail" and not leans and grammar.is_question(text):
             kind = _NEW
         moves_on = (
-            bool(_CHANGE_OF_SUBJECT.search(text)) and not leans and kind not in ("detail", "fixed")
+            bool(grammar.CHANGE_OF_SUBJECT.search(text))
+            and not leans
+            and kind not in ("detail", "fixed")
         )
         clear = bool(scores[best] >= _CLEAR_SCORE)
         own_words = grammar.content_words(text) - self._verdict_words
@@ -158,7 +155,7 @@ class Continuations:
 
 def without_lead_in(text: str) -> str:
     """A search for "payday btw" would miss a word."""
-    return " ".join(_CHANGE_OF_SUBJECT.sub("", text).split()).lstrip(",:- ") or text
+    return " ".join(grammar.CHANGE_OF_SUBJECT.sub("", text).split()).lstrip(",:- ") or text
 
 
 def awaits(matter: OpenMatter) -> str:

@@ -111,9 +111,10 @@ def action(view: InView, said: Utterance) -> Placed | None:
     if expected and not (view.stands_alone(said) or stance.moves_on):
         return None
     # It takes a draft's place only if it is that same wish, or carries its words on.
-    instead = (
-        intent.route == "workflow" or latest.route != "fault" or intent.target in REPORTS_TROUBLE
+    mends = intent.route == "workflow" and not grammar.asks_to_have(
+        grammar.sentences(said.text)[-1]
     )
+    instead = mends or latest.route != "fault" or intent.target in REPORTS_TROUBLE
     apart = stance.moves_on or latest.confidential
     unfiled = [latest] if awaits(latest) == "details" and instead and not apart else []
     answers = latest.awaits and latest.awaits.about == "question" and not said.demands

@@ -83,6 +83,11 @@ _CONTINUATION = re.compile(
     re.IGNORECASE,
 )
 _ADDRESSING = re.compile(r"\b(?:(?:received|sent) )?(?:from|to|cc): ?\S+@\S+\s*", re.IGNORECASE)
+CHANGE_OF_SUBJECT = re.compile(
+    r"\b(?:also|btw|by the way|separately|meanwhile|unrelated|while (?:i have you|you['’]?re at it)"
+    r"|(?:(?:an)?other|different) (?:thing|issue|problem|question))\b",
+    re.I,
+)
 _TRAILING_TOO = re.compile(r",?\s(?:too|as well)$", re.IGNORECASE)
 
 
@@ -96,7 +101,10 @@ class Clause:
     def is_addition(self) -> bool:
         """The writer marked it as a matter of its own."""
         marked = {"also", "plus"} & {*words(self.joint), *words(self.text)}
-        return bool(marked or self.completed or _TRAILING_TOO.search(self.text.rstrip(".!?")))
+        turns = CHANGE_OF_SUBJECT.match(self.text) or "oh and" in self.joint
+        return bool(
+            marked or turns or self.completed or _TRAILING_TOO.search(self.text.rstrip(".!?"))
+        )
 
     @property
     def is_alternative(self) -> bool:

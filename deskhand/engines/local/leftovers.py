@@ -37,12 +37,11 @@ def with_doubts_offered(
         return placed
     if first.left_over:
         return placed
-    announced = [clause.text for clause in grammar.clauses(text) if clause.is_addition]
 
     def is_doubtful(part: Placed) -> bool:
         if part.matter or part.left_over or not is_general(part.intent):
             return False
-        if any(clause in part.words for clause in announced):
+        if _is_announced(part, text):
             return False
         if first.intent.route == "workflow" and part.intent.route == "request":
             return True  # what they need it for
@@ -54,19 +53,23 @@ def with_doubts_offered(
     ]
 
 
-def without_background(needs: Callable[[], Needs], placed: list[Placed]) -> list[Placed]:
+def without_background(needs: Callable[[], Needs], placed: list[Placed], text: str) -> list[Placed]:
     """A reason or a deadline is no request of its own. Its words stay with the one beside it."""
 
     def is_background(part: Placed) -> bool:
-        if part.matter or is_carrier(part.intent):
+        if part.matter or is_carrier(part.intent) or _is_announced(part, text):
             return False
         clauses = grammar.clauses(part.focus if part.left_over else part.words)
         least = _LEAST_OFFERED if part.left_over else _LEAST_SERVED
-        marked = any(clause.is_addition for clause in clauses)
-        return not marked and max(needs().strengths(clauses), default=0) < least
+        return max(needs().strengths(clauses), default=0) < least
 
     kept = [part for part in placed if not is_background(part)]
     return kept if any(not part.left_over for part in kept) else placed
+
+
+def _is_announced(part: Placed, text: str) -> bool:
+    words = part.focus if part.left_over else part.words
+    return any(clause.is_addition and clause.text in words for clause in grammar.clauses(text))
 
 
 def with_background(placed: list[Placed], text: str) -> list[Placed]:

@@ -4,6 +4,7 @@ A list of readings is tried in order, from the plainest. Whatever none of them t
 """
 
 from dataclasses import replace
+from itertools import takewhile
 
 from deskhand.domain.decisions import MAX_REQUESTS, TO_TICKET, WITHOUT_EFFECT, OpenMatter
 from deskhand.engines.local import asking, carriers, doing, grammar, replying, steering
@@ -66,6 +67,8 @@ def _with_its_topic(view: InView, placed: Placed, *, beside_reply: bool) -> Plac
     stance = view.continuations.stance(placed.words)
     if latest and latest.route == route == "knowledge" and stance.leans and not placed.matter:
         return replace(placed, matter=latest)
+    if unread := _unread_beginning(view, placed):
+        return replace(placed, follows=unread)
     no_ticket = is_carrier(placed.intent) and route == "action" and not view.ticketed
     read = route in (*TO_TICKET, "workflow") or no_ticket or grammar.asks_to_have(placed.words)
     if placed.matter or not read or not latest or latest.ticket or not first_words(latest):
@@ -76,12 +79,23 @@ def _with_its_topic(view: InView, placed: Placed, *, beside_reply: bool) -> Plac
     # Beside an answer, or while an approval is awaited, a vague request is seldom unrelated.
     waiting = awaits(latest) == "approval" and view.read(placed.words).score < FIRM
     beside = beside_reply and route in ("request", "workflow")
-    # So is one that resembles what the documents were just asked, which nobody else has read.
-    alike = latest.route in WITHOUT_EFFECT and view.continuations.closest(placed.words, [latest])
-    leans = (
-        stance.leans or still or waiting or beside or alike or grammar.lacks_object(placed.words)
-    )
+    leans = stance.leans or still or waiting or beside or grammar.lacks_object(placed.words)
     return replace(placed, follows=latest) if leans and not stance.moves_on else placed
+
+
+def _unread_beginning(view: InView, placed: Placed) -> OpenMatter | None:
+    """Where only the documents were asked at first, people would not see those words."""
+    orders = any(grammar.is_demand(clause.text) for clause in grammar.clauses(placed.words))
+    route = placed.intent.route
+    for_people = route in (*TO_TICKET, "human") or (orders and route not in ("reply", "cancel"))
+    if placed.matter or not for_people or view.continuations.stance(placed.words).moves_on:
+        return None
+    unread = [
+        matter
+        for matter in takewhile(lambda each: each.route in WITHOUT_EFFECT, view.matters)
+        if in_mind(matter) and not (matter.ticket or matter.ended or matter.confidential)
+    ]
+    return view.continuations.closest(placed.words, unread)
 
 
 def _runner_up(view: InView, placed: Placed, taken: list[OpenMatter | None]) -> OpenMatter | None:
@@ -199,7 +213,8 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         substance = len(grammar.content_words(text[start:])) + asks
         asked_later = any(_asks_for(each.text) for each in clauses[number + 1 :])
         background = asked_later and not (_asks_for(clause.text) or clause.is_addition)
-        if not number or substance < 2 or background:
+        turns_later = not clause.is_addition and any(c.is_addition for c in clauses[number + 1 :])
+        if not number or substance < 2 or background or (turns_later and not asks):
             continue
         cut = start - len(clause.joint)
         more = view.alone(text[cut:].lstrip(" ,.;!?-\n"))
@@ -215,9 +230,10 @@ def _reply_and_more(view: InView, text: str) -> tuple[Utterance, Utterance] | No
         ):
             continue
         wishes = grammar.asks_to_have(more.text) and awaits(view.matters[0]) == "question"
-        orders = more.reading.acts and more.demands
+        orders = more.reading.acts and (more.demands or grammar.asks_to_have(more.text))
         listening = view.describing or awaits(view.matters[0]) == "agent"
-        adds = listening and (clause.is_addition or more.stance.moves_on or orders)
+        aside = awaits(view.matters[0]) == "field" and more.asks and not more.stance.leans
+        adds = listening and (clause.is_addition or more.stance.moves_on or orders or aside)
         if answers or instead or wishes or adds or (first.stance.depends and more.stance.moves_on):
             return first, more
     return None

@@ -177,7 +177,11 @@ class RequestWriter:
         """Whoever tells of something, and asks nothing, wants it seen to."""
         tells = len(words.split()) >= _WORDS_OF_A_REPORT and not grammar.is_phrase(words)
         wishes = any(grammar.asks_to_have(clause.text) for clause in grammar.clauses(words))
-        if intent.route in ("knowledge", "out_of_scope") and wishes:
+        # To refuse somebody who says what they need costs far more than to offer a ticket.
+        needs = intent.route == "out_of_scope" and any(
+            grammar.is_wish(clause.text) for clause in grammar.clauses(words)[1:]
+        )
+        if intent.route in ("knowledge", "out_of_scope") and (wishes or needs):
             return "request"
         report = intent.route == "knowledge" and tells
         # In the middle of a conversation, little is really off topic.

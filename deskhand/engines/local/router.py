@@ -87,10 +87,11 @@ class SimilarityRouter:
             placed = with_asides_offered(self._intents, placed)
         if not unsure and len(placed) > 1 and privacy == "open":
             placed = with_doubts_offered(self._menu, self._writer.impact, placed, text)
-            placed = without_background(lambda: self._needs, placed)
+            placed = without_background(lambda: self._needs, placed, text)
             placed = with_background(placed, text)
         if view and not unsure and (privacy == "open" or view.matters[0].confidential):
             placed = with_strays_kept(view, placed, text)
+        placed = [each for part in placed for each in self._personal_apart(part)]
         placed = with_each_offered_once(placed)
         placed.sort(key=lambda each: each.left_over)  # an offer must not crowd out what is served
         privacies = [self._privacy(each) for each in placed]
@@ -146,6 +147,18 @@ class SimilarityRouter:
         later = grammar.sentences(text)[1:] if ends and not more else ()
         asked = next(filter(grammar.holds_question, later), "")
         return text[text.index(asked) :] if asked else ""
+
+    def _personal_apart(self, part: Placed) -> list[Placed]:
+        """More about a security report needs no press, so it stops where it turns personal."""
+        if not part.matter or part.matter.route != "security" or part.intent.route == "knowledge":
+            return [part]
+        told = grammar.sentences(part.words)
+        personal = (each for each in told if self._screen.privacy(each) == "confidential")
+        if len(told) < 2 or not (first := next(personal, "")):
+            return [part]
+        cut, to_hr = part.words.index(first), self._meanings.intent("human", HR, part.intent)
+        before = [replace(part, words=part.words[:cut].strip(), query="")] * bool(cut)
+        return [*before, Placed(to_hr, part.words[cut:])]
 
     def _privacy(self, placed: Placed) -> Privacy:
         privacy, matter = self._screen.privacy(placed.words), placed.matter

@@ -20,6 +20,7 @@ from deskhand.engines.local.services import ServiceFinder
 
 _MOST_CLAUSES, _MOST_WORDS = 10, 60  # a longer message tells one story
 _LIKELY = 0.35
+_WORDS_OF_SUBSTANCE = 2
 _PLAIN_NEED = 0.3  # the least strength of an order for something that the desk can do
 _IDLE = ("smalltalk", "out_of_scope")
 
@@ -77,6 +78,7 @@ class SecondLook:
         starts = {*needs.further(clauses, strengths, own), *self._apps_listed(part, clauses)} - {
             own
         }
+        starts |= {place for place, clause in enumerate(clauses) if place > own and _adds(clause)}
         starts = {start for start in starts if not _goes_on_a_list(part, clauses, start)}
         found, taken = {}, set[int]()
         for start in starts:
@@ -158,7 +160,10 @@ class SecondLook:
 
     def _for_people(self, part: Placed, stretch: Stretch) -> Placed | None:
         reading, text = stretch.reading, stretch.text
-        if reading.intent.route == "smalltalk" or (is_carrier(reading.intent) and reading.sure):
+        if reading.intent.target == "create_ticket" and grammar.names_its_subject(text):
+            return None if _is_read(part) else Placed(reading.intent, text)
+        idle = reading.intent.route == "smalltalk" or (is_carrier(reading.intent) and reading.sure)
+        if idle and not (stretch.announced and _adds(stretch.clause)):
             return None
         chased = part.intent.target == "get_ticket" and grammar.is_about_the_speaker(text)
         if chased and not (stretch.demands or stretch.listed):
@@ -200,6 +205,11 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
     return Placed(intent, text, focus=text, left_over=True)
 
 
+def _adds(clause: Clause) -> bool:
+    """They marked it as another matter, whatever it looks like."""
+    return clause.is_addition and len(grammar.content_words(clause.text)) >= _WORDS_OF_SUBSTANCE
+
+
 def _goes_on_a_list(part: Placed, clauses: list[Clause], place: int) -> bool:
     """One request covers "Figma and Jira, until May", and one question "the rules on X and Y"."""
     text, before = clauses[place].text, clauses[place - 1].text
@@ -213,8 +223,9 @@ def _goes_on_a_list(part: Placed, clauses: list[Clause], place: int) -> bool:
 def _with_its_background(clauses: list[Clause], start: int, needs: set[int]) -> range:
     """What follows a mere comma stays with it. A new sentence may be about all of them."""
     end = start + 1
-    while end < len(clauses) and end not in needs and not clauses[end].is_coordinated:
-        if clauses[end - 1].text.endswith((".", "?", "!")):
+    while end < len(clauses) and end not in needs:
+        apart = clauses[end].is_coordinated and not grammar.is_phrase(clauses[end].text)
+        if apart or clauses[end - 1].text.endswith((".", "?", "!")):
             break
         end += 1
     return range(start, end)
@@ -233,7 +244,8 @@ def _own(intent: Intent, readings: Sequence[Reading], strengths: Sequence[float]
         reading = readings[place]
         score = next((score for each, score in reading.ranked if each is intent), 0)
         named = bool(choices_in(reading.text, intent)) or not _is_specific(reading)
-        stated = strengths[place] > 0 and not grammar.is_condition(reading.text)
+        least = -_PLAIN_NEED if reading.intent is intent else 0
+        stated = strengths[place] > least and not grammar.is_condition(reading.text)
         return stated, reading.intent is intent, named, score
 
     return max(range(len(readings)), key=support)
