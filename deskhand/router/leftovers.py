@@ -5,6 +5,7 @@ from deskhand.domain.decisions import Request
 from deskhand.domain.outgoing import Outgoing, saying
 from deskhand.router import placing
 from deskhand.router.conversation import Conversation, Replies
+from deskhand.text.plain import one_line
 
 
 def offer(conversation: Conversation, request: Request, served: Replies) -> Replies:
@@ -16,7 +17,7 @@ def offer(conversation: Conversation, request: Request, served: Replies) -> Repl
     if not doable:
         button = button.model_copy(update={"label": texts("choice.ask_help_desk")})
     key = "router.left_over_doable" if doable else "router.left_over"
-    said = saying(texts(key, words=request.subject), button)
+    said = saying(texts(key, words=request.subject or one_line(request.words)), button)
     return [said.model_copy(update={"matter": matter.id})]
 
 

@@ -1,5 +1,6 @@
 """What "never mind" and "cancel that" refer to. Nothing under way is withdrawn without a press."""
 
+from deskhand.config.schema import Config
 from deskhand.config.services import CANCEL_ORDER
 from deskhand.domain.decisions import Request, ToolCall
 from deskhand.domain.matters import Matter
@@ -11,8 +12,10 @@ from deskhand.router.conversation import Conversation, Replies
 from deskhand.store.cases import Case
 from deskhand.store.waits import Wait, wait_key
 from deskhand.text.phrases import gist
+from deskhand.text.plain import headline
 
 _MAX_BUTTONS = 4
+_NAMED = 30  # characters
 _BARE_WORDS = 2  # of substance, as in "never mind"
 
 
@@ -27,14 +30,14 @@ def cancel(conversation: Conversation, matter: Matter, request: Request) -> Repl
     if matter.wait and len(gist(request.words, texts)) > _BARE_WORDS:
         # They may keep the request, and these words may say what to change about it.
         open_waits.decide(conversation, matter.wait.wait, "", request.words)
-    offers = _withdrawals(conversation, matter)
+    offers = _withdrawals(conversation, matter, "" if request.words else matter.id)
     # If they also say what they want instead, that takes care of it.
     alone = all(m is matter or m.touched < conversation.at for m in conversation.matters)
     filed = any(m.ticket and not m.ticket_closed for m in conversation.matters.current)
     undoes = matter.outcome in ("done", "running") and not (filed or matter.personal)
-    if not offers and undoes and alone:
-        matter.route, matter.target = "request", ""
-        matter.subject = texts("cancel.undo", title=conversation.title_of(matter))
+    undo = texts("cancel.undo", title=conversation.title_of(matter))
+    if not offers and ((undoes and alone) or not request.words):
+        matter.route, matter.target, matter.subject = "request", "", undo
         return intake.preview(conversation, matter, texts("cancel.too_late"))
     if not offers:
         return _cancel_ticket(conversation, matter, request, "")
@@ -60,8 +63,11 @@ def earlier_one_stands(conversation: Conversation, matter: Matter, request: Requ
     return [said.model_copy(update={"matter": earlier.id})]
 
 
-def _withdrawals(conversation: Conversation, matter: Matter) -> list[Offer]:
-    if matter.wait:
+def _withdrawals(conversation: Conversation, matter: Matter, meant: str) -> list[Offer]:
+    """`meant` is the matter that they have picked themselves, if any."""
+    others = (m for m in conversation.matters.current if m.wait and m is not matter)
+    twins = any(conversation.title_of(m) == conversation.title_of(matter) for m in others)
+    if matter.wait and not (twins and not meant):
         return [open_waits.withdraw_offer(conversation, matter, "confirm")]
     services = conversation.services
 
@@ -74,12 +80,18 @@ def _withdrawals(conversation: Conversation, matter: Matter) -> list[Offer]:
     return [
         Offer(
             id=f"option{number}",
-            label=conversation.texts("choice.withdraw_named", title=case.title(services.config)),
+            label=conversation.texts("choice.withdraw_named", title=_title(case, services.config)),
             action=action,
         )
         for number, case in enumerate(services.cases.latest(conversation.person.email))
-        if (action := way_out(case))
+        if (action := way_out(case)) and meant in ("", case.asker.matter)
     ]
+
+
+def _title(case: Case, config: Config) -> str:
+    """Two orders of one service differ by what their first field holds."""
+    first = case.order.summary.partition("\n")[0].partition(": ")[2] if case.order else ""
+    return f"{case.title(config)} ({headline(first, _NAMED)})" if first else case.title(config)
 
 
 def _cancel_ticket(

@@ -537,6 +537,14 @@ CASES = {
             "private": ["depression"],
         },
     ),
+    "a cancellation that sounds alarming files no report": (
+        [
+            "my webcam only shows black",
+            FILE,
+            "oh no. somebody had stuck a privacy cover on it. please cancel that",
+        ],
+        {"tickets": [{"holds": ["webcam"]}]},
+    ),
     "a draft can be made ordinary again": (
         [
             "the franking machine shows error E41 since today and I can't do any work, it's urgent",

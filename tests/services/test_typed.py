@@ -185,3 +185,13 @@ def test_a_second_leave_request_says_that_the_first_one_stands(desk):
     employee.confirms()
     assert "doesn't change or cancel" in employee.says(LEAVE)
     assert "Please undo my leave request" in employee.presses("Take back the earlier one")
+
+
+def test_two_orders_of_one_service_are_told_apart_when_one_is_withdrawn(desk):
+    employee = desk.person()
+    for name in ("finance", "marketing"):
+        employee.says(f"add me to the {name} shared folder, for the year end reports")
+        employee.confirms()
+    employee.says("cancel my request")
+    labels = [choice.label for choice in employee.last.choices]
+    assert sum("(Finance" in each or "(Marketing" in each for each in labels) == 2

@@ -112,7 +112,9 @@ class Continuations:
     ) -> Continuation:
         """`matters` are the latest first. `stands_alone`: it is clearly a request by itself."""
         takers = [m for m in matters if _takes(m, stance, latest=m is matters[0])]
-        if not takers or stance.moves_on:
+        doubted = takers and takers[0] is matters[0] and takers[0].confidential and not stands_alone
+        turns = any(clause.is_addition for clause in grammar.clauses(text)[:1])
+        if not takers or (stance.moves_on and (turns or not doubted)):
             return Continuation()
         cosines = dict(zip((m.id for m in takers), self._likeness(text, takers), strict=True))
         first, best = takers[0], max(takers, key=lambda matter: cosines[matter.id])

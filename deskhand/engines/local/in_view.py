@@ -105,6 +105,8 @@ class InView:
         their tickets changes no subject."""
         own = (m for m in self.matters if m.ticket or m.target != "get_ticket")
         latest = next(filter(in_mind, islice(own, 1)), None)
+        if latest and latest.ticket and not awaits(latest):  # another's agent may still be waiting
+            latest = next((m for m in self.ticketed if awaits(m) == "agent"), latest)
         fresh = latest and latest.ticket and latest.minutes_ago <= JUST_FILED
         return latest if latest and (fresh or awaits(latest) or listens(latest)) else None
 

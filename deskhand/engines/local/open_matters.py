@@ -108,7 +108,8 @@ def _runner_up(view: InView, placed: Placed, taken: list[OpenMatter | None]) -> 
     stance, latest = view.continuations.stance(placed.words), view.latest
     likely = stance.depends or not (stance.moves_on or grammar.holds_question(placed.words))
     in_hand = latest if latest in candidates and latest and listens(latest) and likely else None
-    return view.continuations.closest(placed.words, candidates) or in_hand
+    waiting = next((m for m in candidates if awaits(m) == "agent" and not stance.moves_on), None)
+    return view.continuations.closest(placed.words, candidates) or waiting or in_hand
 
 
 def _place(
@@ -116,6 +117,8 @@ def _place(
 ) -> tuple[list[Placed], bool]:
     if not unsure and _only_sounds_alarming(view, whole, parts[0]):
         parts = [Placed(whole.intent, whole.text)]
+    if not unsure and (calling_off := _calls_off_instead(view, whole, parts)):
+        return calling_off, True
     said = view.said(whole, None if unsure else parts[0].intent)
     plain = (
         steering.button,
@@ -164,6 +167,16 @@ def _place(
         return [refined], False
     known = said.route in TO_TICKET and view.continuations.same_as(said.text, view.ticketed)
     return ([replace(parts[0], words=said.text, matter=known)], False) if known else (parts, unsure)
+
+
+def _calls_off_instead(view: InView, whole: Reading, parts: list[Placed]) -> list[Placed]:
+    """A report is filed with no press. Beside a cancellation, they are asked which they mean."""
+    report, cancel = parts[0].intent, view.intents.get("cancel")
+    if report.route != "security" or not cancel or view.after_report:
+        return []
+    orders = (view.read(c.text) for c in grammar.clauses(whole.text) if grammar.is_demand(c.text))
+    calls_off = any(reading.intent is cancel and reading.sure for reading in orders)
+    return [Placed(cancel, whole.text, view.in_hand), Placed(report, whole.text)] * calls_off
 
 
 def _only_sounds_alarming(view: InView, whole: Reading, first: Placed) -> bool:

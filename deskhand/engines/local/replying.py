@@ -304,7 +304,8 @@ def reply(view: InView, said: Utterance, matter: OpenMatter, choice: str = "") -
     ):
         kind = ""  # "yeah fine" is no verdict there
     choice = choice or kind
-    if choice in ("yes", "fixed") and asks_if_fixed(view, matter) and reservation(view, said.text):
+    ends = choice == "fixed" or (choice == "yes" and asks_if_fixed(view, matter))
+    if ends and reservation(view, said.text):
         choice = ""  # it would end the matter, and the rest of their words with it
     on_its_own = awaits(matter) == "field" or not matter.subject
     query = "" if on_its_own else f"{matter.subject}. {said.text}"

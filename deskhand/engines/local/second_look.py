@@ -21,6 +21,7 @@ from deskhand.engines.local.services import ServiceFinder
 _MOST_CLAUSES, _MOST_WORDS = 10, 60  # a longer message tells one story
 _LIKELY = 0.35
 _WORDS_OF_SUBSTANCE = 2
+_TOUCHES_ON, _SAME_STORY = 0.24, 0.42  # cosines with the rest of the message
 _PLAIN_NEED = 0.3  # the least strength of an order for something that the desk can do
 _IDLE = ("smalltalk", "out_of_scope")
 
@@ -88,6 +89,8 @@ class SecondLook:
             stretch = Stretch(
                 clauses[start], readings[start], text, joining.is_addition, joining.is_coordinated
             )
+            if self._tells_its_story(part, stretch, clauses[own].text):
+                continue
             if request := self._request(part, stretch):
                 found[start] = request
                 taken.update(places)
@@ -98,8 +101,11 @@ class SecondLook:
         for start, each in found.items():
             if each.intent is part.intent and each.intent.fields and last:
                 found[start] = replace(each, query=grammar.joined(each.words, last))
+        served = [each for each in found.values() if not each.left_over]
+        if len(served) == len(found) == 1 and _only_explains(part, clauses[own], strengths[own]):
+            return [Placed(served[0].intent, part.words)]
         part = self._without(part, rest, list(found.values()), readings[own])
-        requests = [each for _, each in sorted({**found, own: part}.items())]
+        requests = [each for _, each in sorted({**_offered_together(found), own: part}.items())]
         return sorted(requests, key=lambda each: each.intent.route != "security")
 
     def _without(self, part: Placed, rest: str, others: list[Placed], own: Reading) -> Placed:
@@ -115,6 +121,22 @@ class SecondLook:
         if offered or rest not in part.words:
             return replace(part, query=query, focus=rest)
         return replace(part, words=rest, query=part.query and query)
+
+    def _tells_its_story(self, part: Placed, stretch: Stretch, own: str) -> bool:
+        """A question or a fault comes with what they want and what they tried, and all of that is
+        searched for. So there, a further need has to be about something else."""
+        if part.intent.route not in ("knowledge", "fault", "request", "out_of_scope"):
+            return False
+        [likeness] = self._menu.likeness(stretch.text, [part.words.replace(stretch.text, "")])
+        if stretch.announced or (stretch.listed and stretch.asks):
+            return likeness >= _SAME_STORY
+        said = (own, stretch.clause.text)
+        leans = any(
+            grammar.points_back(each) or len(grammar.content_words(each)) < _WORDS_OF_SUBSTANCE
+            for each in said
+        )
+        scrap = grammar.is_phrase(stretch.text) and stretch.reading.score < _LIKELY
+        return likeness >= _TOUCHES_ON or ((leans or scrap) and not stretch.reading.doable)
 
     def _answers_in_full(self, part: Placed) -> bool:
         """A service's own question can ask for a list of anything, such as apps and groups."""
@@ -203,6 +225,25 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
     if (plain and stretch.reading.sure) or (stretch.reading.doable and not part.matter):
         return Placed(intent, text)
     return Placed(intent, text, focus=text, left_over=True)
+
+
+def _only_explains(part: Placed, own: Clause, strength: float) -> bool:
+    """The request was a guess from what turns out to be the reason for the other."""
+    vague = is_general(part.intent) and not part.matter
+    return vague and (strength <= 0 or grammar.tells_a_purpose(own.text))
+
+
+def _offered_together(found: dict[int, Placed]) -> dict[int, Placed]:
+    """Neighbours that are only offered to people are likely to be one matter."""
+    kept: dict[int, Placed] = {}
+    for place, each in sorted(found.items(), reverse=True):
+        later = kept.get(place + 1)
+        if later and all(one.left_over and is_general(one.intent) for one in (each, later)):
+            both = f"{each.focus}, {kept.pop(place + 1).focus}"
+            kept[place] = replace(each, focus=both, words=max(each.words, both, key=len))
+        else:
+            kept[place] = each
+    return kept
 
 
 def _adds(clause: Clause) -> bool:

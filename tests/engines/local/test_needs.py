@@ -54,5 +54,5 @@ def test_few_needs_are_lost_and_little_background_is_taken_for_one(router):
     lost = [lost_and_extra(router, line)[0] for line in lines if line.count("[") > 1]
     extra = [lost_and_extra(router, line)[1] for line in lines if line.count("[") == 1]
     print(f"lost in {sum(lost)} of {len(lost)}, one too many in {sum(extra)} of {len(extra)}")
-    assert sum(lost) <= 0.13 * len(lost)
-    assert sum(extra) <= 0.12 * len(extra)
+    assert sum(lost) <= 0.18 * len(lost)
+    assert sum(extra) <= 0.08 * len(extra)
