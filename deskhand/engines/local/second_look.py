@@ -5,9 +5,9 @@ need in its words is served or offered, however little the engine can make of it
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from deskhand.domain.decisions import WITHOUT_EFFECT, Intent
+from deskhand.domain.decisions import Intent
 from deskhand.engines.local import grammar
 from deskhand.engines.local.continuing import awaits, first_words, is_for_people
 from deskhand.engines.local.form_words import joined
@@ -17,32 +17,10 @@ from deskhand.engines.local.menu import Menu, Reading, is_carrier, is_general
 from deskhand.engines.local.needs import Needs
 from deskhand.engines.local.search_first import work_behind
 from deskhand.engines.local.services import ServiceFinder
+from deskhand.engines.local.stretches import Divider, Stretch, adds_something, is_specific
 
 _MOST_CLAUSES, _MOST_WORDS = 10, 60  # a longer message tells one story
-_LIKELY = 0.35
-_WORDS_OF_SUBSTANCE = 2
-_TOUCHES_ON, _SAME_STORY = 0.24, 0.42  # cosines with the rest of the message
-_PLAIN_NEED = 0.3  # the least strength of an order for something that the desk can do
 _IDLE = ("smalltalk", "out_of_scope")
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """A further need, with the background that follows it."""
-
-    clause: Clause
-    reading: Reading  # of that clause
-    text: str
-    announced: bool  # an "also" stands between it and the request
-    listed: bool  # an "and" does
-
-    @property
-    def demands(self) -> bool:
-        return grammar.is_demand(self.clause.text) or grammar.asks_to_have(self.clause.text)
-
-    @property
-    def asks(self) -> bool:
-        return grammar.holds_question(self.clause.text) and not grammar.goes_on(self.clause)
 
 
 class SecondLook:
@@ -53,7 +31,7 @@ class SecondLook:
         intents: Sequence[Intent],
         needs: Callable[[], Needs],  # loaded when it is first needed
     ) -> None:
-        self._menu, self._services, self._needs = menu, services, needs
+        self._menu, self._services = menu, services
         self._general = {intent.route: intent for intent in intents if is_general(intent)}
         self._open_fields = {
             (intent.target, field.name)
@@ -62,6 +40,7 @@ class SecondLook:
             if field.kind == "line"
         }
         self._access = next((i for i in intents if i.target == "request_access"), None)
+        self._divider = Divider(menu, services, self._access, needs)
 
     def requests_in(self, part: Placed) -> list[Placed]:
         """`part`, and those that it would have swallowed, in the order of the message."""
@@ -69,42 +48,24 @@ class SecondLook:
         brief = 1 < len(clauses) <= _MOST_CLAUSES and len(part.words.split()) <= _MOST_WORDS
         if not brief or part.left_over or _hands_over(part.intent) or self._answers_in_full(part):
             return [part]
-        readings = list(map(self._services.claim, self._menu.read(*(c.text for c in clauses))))
-        needs = self._needs()
-        strengths = [
-            max(strength, _PLAIN_NEED) if _is_an_order(reading) else strength
-            for strength, reading in zip(needs.strengths(clauses), readings, strict=True)
-        ]
-        own = 0 if part.intent is REPLY else _own(part.intent, readings, strengths)
-        starts = {*needs.further(clauses, strengths, own), *self._apps_listed(part, clauses)} - {
-            own
+        divided = self._divider.divide(part, clauses)
+        found = {
+            start: request
+            for start, stretch in divided.further.items()
+            if (request := self._request(part, stretch))
         }
-        starts |= {place for place, clause in enumerate(clauses) if place > own and _adds(clause)}
-        starts = {start for start in starts if not _goes_on_a_list(part, clauses, start)}
-        found, taken = {}, set[int]()
-        for start in starts:
-            places = _with_its_background(clauses, start, {own, *starts})
-            joining = clauses[start + (start < own)]
-            text = joined([clauses[place] for place in places])
-            stretch = Stretch(
-                clauses[start], readings[start], text, joining.is_addition, joining.is_coordinated
-            )
-            if self._tells_its_story(part, stretch, clauses[own].text):
-                continue
-            if request := self._request(part, stretch):
-                found[start] = request
-                taken.update(places)
         if not found:
             return [part]
+        own, taken = divided.own, {n for start in found for n in divided.further[start].places}
         rest = joined([clause for place, clause in enumerate(clauses) if place not in taken])
         last = joined(clauses[max(own, *taken) + 1 :])  # such as a limit, which is for them all
         for start, each in found.items():
             if each.intent is part.intent and each.intent.fields and last:
                 found[start] = replace(each, query=grammar.joined(each.words, last))
         served = [each for each in found.values() if not each.left_over]
-        if len(served) == len(found) == 1 and _only_explains(part, clauses[own], strengths[own]):
+        if len(served) == len(found) == 1 and _only_explains(part, clauses[own], divided.strength):
             return [Placed(served[0].intent, part.words)]
-        part = self._without(part, rest, list(found.values()), readings[own])
+        part = self._without(part, rest, list(found.values()), divided.reading)
         requests = [each for _, each in sorted({**_offered_together(found), own: part}.items())]
         return sorted(requests, key=lambda each: each.intent.route != "security")
 
@@ -122,56 +83,25 @@ class SecondLook:
             return replace(part, query=query, focus=rest)
         return replace(part, words=rest, query=part.query and query)
 
-    def _tells_its_story(self, part: Placed, stretch: Stretch, own: str) -> bool:
-        """A question or a fault comes with what they want and what they tried, and all of that is
-        searched for. So there, a further need has to be about something else."""
-        if part.intent.route not in ("knowledge", "fault", "request", "out_of_scope"):
-            return False
-        [likeness] = self._menu.likeness(stretch.text, [part.words.replace(stretch.text, "")])
-        if stretch.announced or (stretch.listed and stretch.asks):
-            return likeness >= _SAME_STORY
-        said = (own, stretch.clause.text)
-        leans = any(
-            grammar.points_back(each) or len(grammar.content_words(each)) < _WORDS_OF_SUBSTANCE
-            for each in said
-        )
-        scrap = grammar.is_phrase(stretch.text) and stretch.reading.score < _LIKELY
-        return likeness >= _TOUCHES_ON or ((leans or scrap) and not stretch.reading.doable)
-
     def _answers_in_full(self, part: Placed) -> bool:
         """A service's own question can ask for a list of anything, such as apps and groups."""
         asked = part.matter.awaits if part.matter and part.intent is REPLY else None
         return bool(asked and (asked.target, asked.about) in self._open_fields)
 
-    def _apps_listed(self, part: Placed, clauses: list[Clause]) -> list[int]:
-        """In "I need the finance folder and Figma", a bare name is a need."""
-        lists = part.intent.own_account and any(grammar.is_demand(c.text) for c in clauses)
-        return [
-            place
-            for place, clause in enumerate(clauses if lists and not part.matter else ())
-            if clause.is_coordinated and self._is_another_app(part, clause)
-        ]
-
-    def _is_another_app(self, part: Placed, clause: Clause) -> bool:
-        text, access = clause.text, self._access
-        app = access and grammar.is_phrase(text) and choices_in(text, access)
-        return bool(app) and (part.intent is access or not choices_in(text, part.intent))
-
     def _request(self, part: Placed, stretch: Stretch) -> Placed | None:
         opening, text, search = stretch.clause.text, stretch.text, self._menu.knowledge
         if not stretch.reading.english or grammar.is_condition(opening):
             return None
-        if (
-            grammar.tells_a_purpose(opening) and not stretch.listed
-        ) or stretch.clause.is_alternative:
+        reason = grammar.tells_a_purpose(opening) and not stretch.listed
+        if reason or stretch.clause.is_alternative:
             return None
         answers = part.intent is REPLY and part.matter and awaits(part.matter) == "field"
         if answers and grammar.is_phrase(opening) and not stretch.announced:
             return None  # one more item of the answer
-        if self._access and stretch.listed and self._is_another_app(part, stretch.clause):
+        if self._access and stretch.listed and self._divider.is_another_app(part, stretch.clause):
             return Placed(self._access, text)
         leans = grammar.points_back(opening) or grammar.lacks_topic(opening)
-        if _is_specific(stretch.reading) and not (leans and stretch.asks):
+        if is_specific(stretch.reading) and not (leans and stretch.asks):
             return _specific(part, stretch)
         if _is_read(part) and not stretch.announced and (part.matter or stretch.asks):
             return None
@@ -185,7 +115,7 @@ class SecondLook:
         if reading.intent.target == "create_ticket" and grammar.names_its_subject(text):
             return None if _is_read(part) else Placed(reading.intent, text)
         idle = reading.intent.route == "smalltalk" or (is_carrier(reading.intent) and reading.sure)
-        if idle and not (stretch.announced and _adds(stretch.clause)):
+        if idle and not (stretch.announced and adds_something(stretch.clause)):
             return None
         chased = part.intent.target == "get_ticket" and grammar.is_about_the_speaker(text)
         if chased and not (stretch.demands or stretch.listed):
@@ -193,9 +123,8 @@ class SecondLook:
         broken = reading.intent.route == "fault" and not stretch.demands
         # Trouble is a usual answer to "what is it for?" and to "did that help?".
         answers = part.intent is REPLY and part.choice != "yes"
-        if (answers and not (stretch.demands or stretch.announced)) or (
-            part.matter and _is_read(part)
-        ):
+        unmarked = not (stretch.demands or stretch.announced)
+        if (answers and unmarked) or (part.matter and _is_read(part)):
             return None
         if stretch.announced and is_general(reading.intent) and reading.score >= FIRM:
             return Placed(reading.intent, text)
@@ -246,64 +175,10 @@ def _offered_together(found: dict[int, Placed]) -> dict[int, Placed]:
     return kept
 
 
-def _adds(clause: Clause) -> bool:
-    """They marked it as another matter, whatever it looks like."""
-    return clause.is_addition and len(grammar.content_words(clause.text)) >= _WORDS_OF_SUBSTANCE
-
-
-def _goes_on_a_list(part: Placed, clauses: list[Clause], place: int) -> bool:
-    """One request covers "Figma and Jira, until May", and one question "the rules on X and Y"."""
-    text, before = clauses[place].text, clauses[place - 1].text
-    ending = " ".join(before.split()[-2:])
-    named = choices_in(text, part.intent) and choices_in(ending, part.intent)
-    asked = part.intent.route == "knowledge" and grammar.is_question(before)
-    listed = named or (asked and clauses[place].is_coordinated and not clauses[place].is_addition)
-    return bool(place and listed) and grammar.is_phrase(text)
-
-
-def _with_its_background(clauses: list[Clause], start: int, needs: set[int]) -> range:
-    """What follows a mere comma stays with it. A new sentence may be about all of them."""
-    end = start + 1
-    while end < len(clauses) and end not in needs:
-        apart = clauses[end].is_coordinated and not grammar.is_phrase(clauses[end].text)
-        if apart or clauses[end - 1].text.endswith((".", "?", "!")):
-            break
-        end += 1
-    return range(start, end)
-
-
 def _is_read(part: Placed) -> bool:
     """People will read all of its words."""
     for_people = part.intent is REPLY and part.matter and is_for_people(part.matter)
     return bool(for_people) or is_general(part.intent) or part.intent.route == "security"
-
-
-def _own(intent: Intent, readings: Sequence[Reading], strengths: Sequence[float]) -> int:
-    """The place of the clause that asks for it most plainly."""
-
-    def support(place: int) -> tuple[bool, bool, bool, float]:
-        reading = readings[place]
-        score = next((score for each, score in reading.ranked if each is intent), 0)
-        named = bool(choices_in(reading.text, intent)) or not _is_specific(reading)
-        least = -_PLAIN_NEED if reading.intent is intent else 0
-        stated = strengths[place] > least and not grammar.is_condition(reading.text)
-        return stated, reading.intent is intent, named, score
-
-    return max(range(len(readings)), key=support)
-
-
-def _is_an_order(reading: Reading) -> bool:
-    return reading.doable and reading.score >= FIRM and grammar.is_demand(reading.text)
-
-
-def _is_specific(reading: Reading) -> bool:
-    """Something that the desk has a way of its own for."""
-    intent = reading.intent
-    if is_general(intent) or (is_carrier(intent) and intent.target != "get_ticket"):
-        return False
-    if intent.target == "request_access" and not choices_in(reading.text, intent):
-        return False
-    return intent.route not in WITHOUT_EFFECT and reading.score >= _LIKELY
 
 
 def _hands_over(intent: Intent) -> bool:
