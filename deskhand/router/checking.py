@@ -81,4 +81,5 @@ def _for_somebody_else(conversation: Conversation, matter: Matter, request: Requ
             Offer(id="my_team", label=texts("service.on_my_team"), action=Serve(request=theirs))
         )
     matter.route, matter.target, matter.plan.questions = "request", "", []
-    return intake.preview(conversation, matter, texts("intake.for_other"), *offers)
+    lead = texts("intake.for_team" if theirs else "intake.for_other")
+    return intake.preview(conversation, matter, lead, *offers)

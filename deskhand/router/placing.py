@@ -56,14 +56,20 @@ def place(conversation: Conversation, request: Request) -> tuple[Matter, Request
         if request.route == "reply" and request.privacy == "open":  # its matter is full
             request = request.model_copy(update={"route": "request", "matter": ""})
     before = matters.find(request.follows) if request.follows else None
-    if before and before.words and not before.personal:
-        if not parent:
-            matter.hear(before.words[0])
-        elif matter.ticket and not before.ticket:  # a draft that was only more about it
-            merge(conversation, before, matter)
-            matter.hear("\n".join(before.words))
+    if before and before.words and not parent and not before.confidential:
+        if not before.personal or _goes_to_people(request):
+            matter.hear(before.words[0], "unclear" if before.personal else "open")
+    elif before and before.words and not before.personal and matter.ticket and not before.ticket:
+        # A draft that was only more about it.
+        merge(conversation, before, matter)
+        matter.hear("\n".join(before.words))
     join(conversation, matter, request)
     return matter, request
+
+
+def _goes_to_people(request: Request) -> bool:
+    """They are then asked who should see what may be personal."""
+    return request.route in ("human", *TO_TICKET) or request.otherwise in TO_TICKET
 
 
 def _unsent_and_personal(conversation: Conversation, request: Request) -> Matter | None:
@@ -129,6 +135,8 @@ def with_way_to_move(
 def _continues(conversation: Conversation, matter: Matter, request: Request) -> bool:
     if not matter.has_room_for(request.words):
         return False
+    if matter.personal and matter.outcome == "dropped":
+        return False  # they took those words back, and only their button brings them out again
     under_way = matter.ticket or matter.wait or isinstance(matter.awaits, AwaitsField)
     if request.privacy in ("unclear", "confidential") and under_way and not matter.personal:
         return False  # others can already read that matter

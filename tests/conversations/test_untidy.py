@@ -545,6 +545,23 @@ CASES = {
         ],
         {"tickets": [{"holds": ["webcam"]}]},
     ),
+    "a plea after an answer begins with the question": (
+        [
+            "can I work from Portugal for a month?",
+            "my lead is fine with it. can you sort it out with them for me, all of June",
+            {"press": ["file", "confirm", "send_to_help_desk"], "times": 2},
+        ],
+        {"tickets": [{"holds": ["Portugal", "June"]}]},
+    ),
+    "a complaint that was taken back stays out of the next": (
+        [
+            "my supervisor keeps mocking my accent in front of everyone",
+            {"press": "drop"},
+            "I want to talk to HR privately about my hours",
+            {"press": ["confirm", "send_to_hr"]},
+        ],
+        {"tickets": [{"queue": "hr", "holds": ["my hours"], "lacks": ["accent"]}]},
+    ),
     "a draft can be made ordinary again": (
         [
             "the franking machine shows error E41 since today and I can't do any work, it's urgent",

@@ -60,6 +60,13 @@ def without_background(needs: Callable[[], Needs], placed: list[Placed], text: s
         if part.matter or is_carrier(part.intent) or _is_announced(part, text):
             return False
         clauses = grammar.clauses(part.focus if part.left_over else part.words)
+        vague = is_general(part.intent) or part.intent.route == "knowledge"
+        if (
+            vague
+            and part is not placed[0]
+            and all(grammar.tells_a_purpose(c.text) for c in clauses)
+        ):
+            return True
         least = _LEAST_OFFERED if part.left_over else _LEAST_SERVED
         return max(needs().strengths(clauses), default=0) < least
 

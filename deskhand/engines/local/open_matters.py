@@ -9,6 +9,7 @@ from itertools import takewhile
 from deskhand.domain.decisions import MAX_REQUESTS, TO_TICKET, WITHOUT_EFFECT, OpenMatter
 from deskhand.engines.local import asking, carriers, doing, grammar, replying, steering
 from deskhand.engines.local.continuing import (
+    JUST_FILED,
     VERDICTS,
     awaits,
     first_words,
@@ -95,7 +96,10 @@ def _unread_beginning(view: InView, placed: Placed) -> OpenMatter | None:
         for matter in takewhile(lambda each: each.route in WITHOUT_EFFECT, view.matters)
         if in_mind(matter) and not (matter.ticket or matter.ended or matter.confidential)
     ]
-    return view.continuations.closest(placed.words, unread)
+    # Straight after the documents, a plea that says little by itself is about the same thing.
+    vague = route == "human" or view.read(placed.words).score < FIRM
+    just_asked = [m for m in unread[:1] if vague and m.minutes_ago <= JUST_FILED]
+    return view.continuations.closest(placed.words, unread) or next(iter(just_asked), None)
 
 
 def _runner_up(view: InView, placed: Placed, taken: list[OpenMatter | None]) -> OpenMatter | None:

@@ -55,7 +55,7 @@ class SecondLook:
             if (request := self._request(part, stretch))
         }
         if not found:
-            return [part]
+            return [_as_ordered(part, divided.reading)]
         own, taken = divided.own, {n for start in found for n in divided.further[start].places}
         rest = joined([clause for place, clause in enumerate(clauses) if place not in taken])
         last = joined(clauses[max(own, *taken) + 1 :])  # such as a limit, which is for them all
@@ -154,6 +154,15 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
     if (plain and stretch.reading.sure) or (stretch.reading.doable and not part.matter):
         return Placed(intent, text)
     return Placed(intent, text, focus=text, left_over=True)
+
+
+def _as_ordered(part: Placed, own: Reading) -> Placed:
+    """Its only need is an order for a service, which the background had drowned."""
+    vague = part.intent.route in ("request", "knowledge") and not (
+        part.intent.target or part.matter
+    )
+    orders = grammar.is_demand(own.text) or grammar.asks_to_have(own.text)
+    return replace(part, intent=own.intent) if vague and orders and own.intent.from_file else part
 
 
 def _only_explains(part: Placed, own: Clause, strength: float) -> bool:

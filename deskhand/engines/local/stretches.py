@@ -144,7 +144,10 @@ def _own(intent: Intent, readings: Sequence[Reading], strengths: Sequence[float]
         score = next((score for each, score in reading.ranked if each is intent), 0)
         named = bool(choices_in(reading.text, intent)) or not is_specific(reading)
         least = -_PLAIN_NEED if reading.intent is intent else 0
-        stated = strengths[place] > least and not grammar.is_condition(reading.text)
+        aside = grammar.is_condition(reading.text) or (
+            place and grammar.tells_a_purpose(reading.text)
+        )
+        stated = strengths[place] > least and not aside
         return stated, reading.intent is intent, named, score
 
     return max(range(len(readings)), key=support)
