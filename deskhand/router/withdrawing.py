@@ -66,8 +66,10 @@ def earlier_one_stands(conversation: Conversation, matter: Matter, request: Requ
 def _withdrawals(conversation: Conversation, matter: Matter, meant: str) -> list[Offer]:
     """`meant` is the matter that they have picked themselves, if any."""
     others = (m for m in conversation.matters.current if m.wait and m is not matter)
-    twins = any(conversation.title_of(m) == conversation.title_of(matter) for m in others)
-    if matter.wait and not (twins and not meant):
+    twins = matter.target in conversation.desk.catalog and any(
+        other.target == matter.target for other in others
+    )
+    if matter.wait and (meant or not twins):
         return [open_waits.withdraw_offer(conversation, matter, "confirm")]
     services = conversation.services
 
@@ -77,21 +79,27 @@ def _withdrawals(conversation: Conversation, matter: Matter, meant: str) -> list
         wait = None if case.ended else services.table.get(Wait, wait_key(case.wait))
         return Withdraw(wait=case.wait) if wait and wait.open else None
 
+    cases = services.cases.latest(conversation.person.email)
+    ways = [(c, way) for c in cases if meant in ("", c.asker.matter) and (way := way_out(c))]
+    titles = _told_apart([case for case, _ in ways], services.config)
+    labels = (conversation.texts("choice.withdraw_named", title=title) for title in titles)
     return [
-        Offer(
-            id=f"option{number}",
-            label=conversation.texts("choice.withdraw_named", title=_title(case, services.config)),
-            action=action,
-        )
-        for number, case in enumerate(services.cases.latest(conversation.person.email))
-        if (action := way_out(case)) and meant in ("", case.asker.matter)
+        Offer(id=f"option{number}", label=label, action=way)
+        for number, (label, (_, way)) in enumerate(zip(labels, ways, strict=True))
     ]
 
 
-def _title(case: Case, config: Config) -> str:
+def _told_apart(cases: list[Case], config: Config) -> list[str]:
     """Two orders of one service differ by what their first field holds."""
-    first = case.order.summary.partition("\n")[0].partition(": ")[2] if case.order else ""
-    return f"{case.title(config)} ({headline(first, _NAMED)})" if first else case.title(config)
+    titles = [case.title(config) for case in cases]
+
+    def own(case: Case, title: str) -> str:
+        first = case.order.summary.partition("\n")[0].partition(": ")[2] if case.order else ""
+        return (
+            f"{title} ({headline(first, _NAMED)})" if first and titles.count(title) > 1 else title
+        )
+
+    return list(map(own, cases, titles))
 
 
 def _cancel_ticket(

@@ -193,5 +193,5 @@ def test_two_orders_of_one_service_are_told_apart_when_one_is_withdrawn(desk):
         employee.says(f"add me to the {name} shared folder, for the year end reports")
         employee.confirms()
     employee.says("cancel my request")
-    labels = [choice.label for choice in employee.last.choices]
+    labels = employee.last.buttons
     assert sum("(Finance" in each or "(Marketing" in each for each in labels) == 2

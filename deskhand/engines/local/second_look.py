@@ -149,8 +149,10 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
     if (same_trouble or told) and not (stretch.announced or (asked and named)):
         return None
     plain = stretch.announced or (asked and (stretch.listed or intent.from_file or named))
-    if grammar.mentions_somebody(stretch.clause.text) and not (stretch.announced or named):
-        return None  # more about whoever the request is for
+    opening = stretch.clause.text
+    leans = grammar.mentions_somebody(opening) or (grammar.points_back(opening) and not part.matter)
+    if leans and not (stretch.announced or named):
+        return None  # more about the same thing, or about whoever it is for
     if (plain and stretch.reading.sure) or (stretch.reading.doable and not part.matter):
         return Placed(intent, text)
     return Placed(intent, text, focus=text, left_over=True)
