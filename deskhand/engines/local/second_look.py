@@ -160,9 +160,9 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
 
 def _as_ordered(part: Placed, own: Reading) -> Placed:
     """Its only need is an order for a service, which the background had drowned."""
-    vague = part.intent.route in ("request", "knowledge") and not (
-        part.intent.target or part.matter
-    )
+    settled = part.intent.target or part.matter
+    asks = grammar.holds_question(part.words.replace(own.text, ""))
+    vague = part.intent.route in ("request", "knowledge") and not (settled or asks)
     orders = grammar.is_demand(own.text) or grammar.asks_to_have(own.text)
     return replace(part, intent=own.intent) if vague and orders and own.intent.from_file else part
 
