@@ -196,6 +196,10 @@ def is_demand(text: str) -> bool:
     return bool(_DEMAND.match(_plain(text)))
 
 
+def holds_demand(text: str) -> bool:
+    return any(is_demand(clause.text) for clause in clauses(text))
+
+
 def is_wish(text: str) -> bool:
     """Says what they need or want, and not what they do not."""
     wish = rf"(?:(?:{_SPEAKER}) (?:\w+ ){{0,2}})?(?:need|want|would like)\b|(?:{_POLITE})\b"

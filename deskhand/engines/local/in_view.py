@@ -68,7 +68,7 @@ class Utterance:
 
     @property
     def demands(self) -> bool:
-        return any(grammar.is_demand(clause.text) for clause in grammar.clauses(self.text))
+        return grammar.holds_demand(self.text)
 
 
 class InView:

@@ -86,7 +86,7 @@ def _with_its_topic(view: InView, placed: Placed, *, beside_reply: bool) -> Plac
 
 def _unread_beginning(view: InView, placed: Placed) -> OpenMatter | None:
     """Where only the documents were asked at first, people would not see those words."""
-    orders = any(grammar.is_demand(clause.text) for clause in grammar.clauses(placed.words))
+    orders = grammar.holds_demand(placed.words)
     route = placed.intent.route
     for_people = route in (*TO_TICKET, "human") or (orders and route not in ("reply", "cancel"))
     if placed.matter or not for_people or view.continuations.stance(placed.words).moves_on:

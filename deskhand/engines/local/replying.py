@@ -53,7 +53,7 @@ def fills_a_form(view: InView, whole: Reading) -> bool:
     alone = whole.score >= STANDS_ALONE and whole.sure and len(text.split()) > _NAME_WORDS
     alone = alone and not (asked.about and grammar.is_phrase(opening))
     if whole.intent.from_file and whole.intent is not intent:  # an answer may name its things
-        alone = alone and any(grammar.is_demand(clause.text) for clause in grammar.clauses(text))
+        alone = alone and grammar.holds_demand(text)
     own = way_out or alone or grammar.is_question(text)
     brief = len(text.split()) <= _CORRECTION_WORDS and not (way_out or grammar.is_question(text))
     dated = any(field.kind in ("date", "period") for field in intent.fields or ())

@@ -55,7 +55,7 @@ class SecondLook:
             if (request := self._request(part, stretch))
         }
         if not found:
-            return [_as_ordered(part, divided.reading)]
+            return [_as_the_service_ordered(part, divided.reading)]
         own, taken = divided.own, {n for start in found for n in divided.further[start].places}
         rest = joined([clause for place, clause in enumerate(clauses) if place not in taken])
         last = joined(clauses[max(own, *taken) + 1 :])  # such as a limit, which is for them all
@@ -158,7 +158,7 @@ def _specific(part: Placed, stretch: Stretch) -> Placed | None:
     return Placed(intent, text, focus=text, left_over=True)
 
 
-def _as_ordered(part: Placed, own: Reading) -> Placed:
+def _as_the_service_ordered(part: Placed, own: Reading) -> Placed:
     """Its only need is an order for a service, which the background had drowned."""
     settled = part.intent.target or part.matter
     asks = grammar.holds_question(part.words.replace(own.text, ""))

@@ -61,17 +61,13 @@ def _as_ordered(menu: Menu, whole: Reading) -> Reading:
         for reading in readings
         if is_general(reading.intent)
         and reading.intent is not menu.fault
-        and (reading.text == sentences[0] or _holds_demand(reading.text))
+        and (reading.text == sentences[0] or grammar.holds_demand(reading.text))
     ]
     order = max(orders, key=lambda reading: reading.score, default=None)
     rivals = [r.score for r in readings if r.intent in (menu.fault, menu.knowledge)]
     if order and order.score >= max([_ORDER_SCORE, *rivals]):
         return whole.taken_as(order.intent)
     return whole
-
-
-def _holds_demand(text: str) -> bool:
-    return any(grammar.is_demand(clause.text) for clause in grammar.clauses(text))
 
 
 def _gist(
